@@ -1,0 +1,1 @@
+"""Benchmarks of structmatch beside pgvector; see docs/benchmarks.md."""
