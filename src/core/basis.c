@@ -1,0 +1,128 @@
+/*
+ * basis.c
+ *		Gram-Schmidt with pivoting and re-orthogonalisation.
+ *
+ * Each step takes the vector farthest from the span so far, and breaks ties by
+ * value.  That order depends on the set alone, not on how it was listed, and it
+ * keeps nearly parallel vectors from turning their rounding into a direction.
+ */
+#include "core/basis.h"
+
+#include <math.h>
+
+#include "core/wide.h"
+#include "kernels/kernels.h"
+
+size_t
+sm_basis_bytes(int dim, int capacity)
+{
+	return sizeof(double) * capacity * ((size_t) dim + 1);
+}
+
+void
+sm_basis_init(SmBasis *basis, void *memory, int dim, int capacity)
+{
+	*basis = (SmBasis){.dim = dim, .rows = memory};
+	basis->remaining = sm_basis_row(basis, capacity);
+}
+
+/* Keeps the row just written, at unit length and with its first nonzero value positive. */
+static void
+keep_new_row(SmBasis *basis)
+{
+	double *row = sm_basis_row(basis, basis->count);
+	double length = sm_wide_norm(row, basis->dim);
+	int first = 0;
+
+	if (length == 0)
+		return;
+	while (row[first] == 0)
+		first++;
+	sm_wide_scale(row, copysign(1 / length, row[first]), basis->dim);
+	basis->remaining[basis->count++] = 1;
+}
+
+void
+sm_basis_add(SmBasis *basis, const float *x)
+{
+	sm_widen(sm_basis_row(basis, basis->count), x, basis->dim);
+	keep_new_row(basis);
+}
+
+void
+sm_basis_add_wide(SmBasis *basis, const double *x)
+{
+	memcpy(sm_basis_row(basis, basis->count), x, sizeof(double) * basis->dim);
+	keep_new_row(basis);
+}
+
+static bool
+goes_before(const SmBasis *basis, int i, int j)
+{
+	const double *a = sm_basis_row(basis, i);
+	const double *b = sm_basis_row(basis, j);
+
+	if (basis->remaining[i] != basis->remaining[j])
+		return basis->remaining[i] > basis->remaining[j];
+	for (int k = 0; k < basis->dim; k++)
+		if (a[k] != b[k])
+			return a[k] > b[k];
+	return false;
+}
+
+static void
+remove_direction(double *x, const double *unit, int dim)
+{
+	sm_kernels->wide_axpy(x, -sm_kernels->wide_dot(x, unit, dim), unit, dim);
+}
+
+void
+sm_basis_remove(const SmBasis *basis, double *x)
+{
+	for (int i = 0; i < basis->rank; i++)
+		remove_direction(x, sm_basis_row(basis, i), basis->dim);
+}
+
+/* Adds one basis vector, in time proportional to count * dim; false if none is left. */
+bool
+sm_basis_step(SmBasis *basis)
+{
+	int dim = basis->dim;
+	int best = basis->rank;
+	double *next = sm_basis_row(basis, basis->rank);
+	double *chosen;
+
+	if (basis->rank == basis->count)
+		return false;
+	for (int i = best + 1; i < basis->count; i++)
+		if (goes_before(basis, i, best))
+			best = i;
+	if (basis->remaining[best] <= SM_NEGLIGIBLE * SM_NEGLIGIBLE)
+	{
+		basis->count = basis->rank;
+		return false;
+	}
+
+	chosen = sm_basis_row(basis, best);
+	for (int k = 0; k < dim; k++)
+	{
+		double value = chosen[k];
+
+		chosen[k] = next[k];
+		next[k] = value;
+	}
+
+	/* Earlier steps removed the span once; a second pass removes their rounding. */
+	sm_basis_remove(basis, next);
+	sm_wide_scale(next, 1 / sm_wide_norm(next, dim), dim);
+	basis->rank++;
+
+	for (int i = basis->rank; i < basis->count; i++)
+	{
+		double *row = sm_basis_row(basis, i);
+
+		remove_direction(row, next, dim);
+		basis->remaining[i] = sm_kernels->wide_dot(row, row, dim);
+	}
+	return true;
+}

@@ -1,0 +1,67 @@
+/*
+ * kernels.h
+ *		The inner loops, one table of them for each instruction set.
+ *
+ * Every table gives the same bits for the same input.  Float4 sums run in 16
+ * lanes, move into float8 every SM_SUM_BLOCK elements, and never use FMA, which
+ * a CPU without it could match only very slowly.  No pointer needs more than
+ * its element's alignment.
+ */
+#ifndef SM_KERNELS_H
+#define SM_KERNELS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define SM_LANES 16
+
+/* Caps a lane's float4 additions, so a sum errs by at most 19 roundings of its terms. */
+#define SM_SUM_BLOCK 256
+
+#define SM_ROUND_UP(n, step) (((n) + (step) -1) / (step) * (step))
+
+/* In rising order of preference. */
+typedef enum SmKernelId
+{
+	SM_KERNEL_PORTABLE,
+	SM_KERNEL_NEON,
+	SM_KERNEL_AVX2,
+	SM_KERNEL_AVX512,
+	SM_KERNEL_COUNT
+} SmKernelId;
+
+typedef struct SmKernels
+{
+	const char *name;
+
+	/* Float4 arithmetic: callers must watch for overflow and underflow. */
+	double (*dot)(const float *a, const float *b, int n);
+	double (*l2_squared)(const float *a, const float *b, int n);
+	double (*l1)(const float *a, const float *b, int n);
+
+	/* out = {a.b, a.a, b.b} */
+	void (*cosine_sums)(const float *a, const float *b, int n, double *out);
+
+	/* out[0] = row.row and out[1 + i] = row.(directions + i * stride), for i < count. */
+	void (*dots)(const float *row, const float *directions, size_t stride, int count, int n,
+				 double *out);
+
+	/* Float8 arithmetic. */
+	double (*wide_dot)(const double *a, const double *b, int n);
+
+	/* y += factor * x */
+	void (*wide_axpy)(double *y, double factor, const double *x, int n);
+
+	/* sum += x */
+	void (*accumulate)(double *sum, const float *x, int n);
+} SmKernels;
+
+/* The table in use: the portable one until someone assigns another. */
+extern const SmKernels *sm_kernels;
+
+/* NULL if this build, CPU or operating system cannot run it. */
+extern const SmKernels *sm_kernels_get(SmKernelId id);
+extern SmKernelId sm_kernels_best(void);
+
+#endif

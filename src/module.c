@@ -1,0 +1,20 @@
+/*
+ * module.c
+ *		What happens when the library loads.
+ */
+#include "pg/compat.h"
+
+#include "utils/guc.h"
+
+#include "pg/kernel_setting.h"
+
+PG_MODULE_MAGIC;
+
+extern PGDLLEXPORT void _PG_init(void);
+
+void
+_PG_init(void)
+{
+	sm_define_kernel_setting();
+	MarkGUCPrefixReserved("structmatch");
+}
