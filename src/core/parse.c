@@ -1,0 +1,203 @@
+/*
+ * parse.c
+ *		The text form of a vector: its grammar, and the diagnosis of what people
+ *		pass in its place.
+ */
+#include "core/parse.h"
+
+#include <math.h>
+#include <stdbool.h>
+
+#include "core/decimal.h"
+
+typedef struct Cursor
+{
+	const char *at;
+	const char *end;
+} Cursor;
+
+/* The next byte, or zero at the end. */
+static inline char
+peek(Cursor cursor)
+{
+	return (char) (cursor.at < cursor.end ? *cursor.at : '\0');
+}
+
+static inline bool
+take(Cursor *cursor, char expected)
+{
+	if (peek(*cursor) != expected)
+		return false;
+	cursor->at++;
+	return true;
+}
+
+/* The tests in <ctype.h> depend on the locale. */
+static inline bool
+is_space(char c)
+{
+	return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+static bool
+is_letter(char c)
+{
+	return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+}
+
+static inline void
+skip_space(Cursor *cursor)
+{
+	while (is_space(peek(*cursor)))
+		cursor->at++;
+}
+
+/* Whether the given lower-case word comes next, in either case. */
+static bool
+at_word(Cursor cursor, const char *word)
+{
+	for (; *word != '\0'; word++, cursor.at++)
+		if ((peek(cursor) | 0x20) != *word)
+			return false;
+	return !is_letter(peek(cursor));
+}
+
+/* Whether a call such as "np.float32(" or "tensor(" comes next. */
+static bool
+at_call(Cursor cursor)
+{
+	char c = peek(cursor);
+
+	if (!is_letter(c))
+		return false;
+	while (is_letter(c) || (c >= '0' && c <= '9') || c == '.' || c == '_')
+	{
+		cursor.at++;
+		c = peek(cursor);
+	}
+	return c == '(';
+}
+
+/* Name the cause when the text at the cursor has no place in a vector. */
+static SmParseStatus
+diagnose(Cursor cursor)
+{
+	char c = peek(cursor);
+
+	if (c == '\0' || c == ']' || c == '}' || c == ')')
+		return SM_PARSE_NO_CLOSING;
+	if (c == '[' || c == '{')
+		return SM_PARSE_NESTED;
+	if (c == ';')
+		return SM_PARSE_SEMICOLON;
+	if ((unsigned char) c > 0x7f)
+		return SM_PARSE_NOT_ASCII;
+	if (at_call(cursor))
+		return SM_PARSE_WRAPPER;
+	if (at_word(cursor, "..."))
+		return SM_PARSE_ELIDED;
+	if (at_word(cursor, "null") || at_word(cursor, "none"))
+		return SM_PARSE_NULL;
+
+	cursor.at += c == '-' || c == '+';
+	if (at_word(cursor, "nan"))
+		return SM_PARSE_NAN;
+	if (at_word(cursor, "inf") || at_word(cursor, "infinity"))
+		return SM_PARSE_INFINITY;
+	return SM_PARSE_NOT_A_NUMBER;
+}
+
+static inline SmParseStatus
+read_element(Cursor *cursor, char closing, float *value)
+{
+	bool quoted = take(cursor, '"');
+	const char *after = sm_decimal_read(cursor->at, cursor->end, value);
+
+	if (after == NULL)
+	{
+		char c = peek(*cursor);
+
+		return c == ',' || c == '"' || c == closing ? SM_PARSE_EMPTY_ELEMENT : diagnose(*cursor);
+	}
+	if (isinf(*value))
+		return SM_PARSE_OVERFLOW;
+	cursor->at = after;
+	return quoted && !take(cursor, '"') ? SM_PARSE_NOT_A_NUMBER : SM_PARSE_OK;
+}
+
+/* Read from the first element up to and including the closing bracket. */
+static inline SmParseStatus
+read_elements(Cursor *cursor, char closing, float *values, int capacity, int *count)
+{
+	const char *gap = NULL; /* the separator before this element */
+	bool comma = false;		/* whether it has a comma */
+	bool commas = false;	/* whether the earlier ones had */
+
+	for (;;)
+	{
+		float value;
+		SmParseStatus status = read_element(cursor, closing, &value);
+
+		if (status != SM_PARSE_OK)
+			return status;
+		if (*count == capacity)
+			return SM_PARSE_TOO_MANY;
+		values[(*count)++] = value;
+
+		/* "[1,5 2,5]" has decimal commas, and must not pass for four elements. */
+		if (*count > 2 && comma != commas)
+		{
+			cursor->at = gap;
+			return SM_PARSE_MIXED_SEPARATORS;
+		}
+		commas = comma;
+
+		gap = cursor->at;
+		skip_space(cursor);
+		comma = take(cursor, ',');
+		if (comma)
+			skip_space(cursor);
+		else if (take(cursor, closing))
+			return SM_PARSE_OK;
+		else if (cursor->at == gap)
+			return diagnose(*cursor);
+	}
+}
+
+static inline SmParseStatus
+read_vector(Cursor *cursor, float *values, int capacity, int *count)
+{
+	SmParseStatus status;
+	char closing;
+
+	skip_space(cursor);
+	if (take(cursor, '['))
+		closing = ']';
+	else if (take(cursor, '{'))
+		closing = '}';
+	else
+	{
+		status = diagnose(*cursor);
+		return status == SM_PARSE_WRAPPER || status == SM_PARSE_NOT_ASCII ? status
+																		  : SM_PARSE_NO_OPENING;
+	}
+
+	skip_space(cursor);
+	if (peek(*cursor) == closing)
+		return SM_PARSE_NO_ELEMENTS;
+	status = read_elements(cursor, closing, values, capacity, count);
+	if (status != SM_PARSE_OK)
+		return status;
+	skip_space(cursor);
+	return cursor->at == cursor->end ? SM_PARSE_OK : SM_PARSE_TRAILING_TEXT;
+}
+
+SmParseResult
+sm_parse_vector(const char *text, size_t length, float *values, int capacity)
+{
+	Cursor cursor = {text, text + length};
+	int count = 0;
+	SmParseStatus status = read_vector(&cursor, values, capacity, &count);
+
+	return (SmParseResult){status, count, (size_t) (cursor.at - text)};
+}
