@@ -7,6 +7,13 @@
 
 #include "pg/compat.h"
 
+/* On 15, PG_FUNCTION_INFO_V1 leaves the function itself hidden. */
+#undef SM_FUNCTION
+#define SM_FUNCTION(name) \
+	extern PGDLLEXPORT Datum name(PG_FUNCTION_ARGS); \
+	PG_FUNCTION_INFO_V1(name); \
+	Datum name(PG_FUNCTION_ARGS)
+
 #define SM_MAX_DIM 16000
 
 typedef struct SmVector
@@ -19,8 +26,24 @@ typedef struct SmVector
 
 #define SM_VECTOR_SIZE(dim) (offsetof(SmVector, x) + sizeof(float) * (dim))
 
-/* The values are left for the caller to fill. */
+/* The values are left for the caller to fill.  It is an error if dim is out of range. */
 extern SmVector *sm_vector_new(int dim);
+extern SmVector *sm_vector_copy(const float *x, int dim);
+
+/* x / divisor, rounded to float4.  It is an error if that overflows. */
+extern SmVector *sm_vector_narrow(const double *x, double divisor, int dim);
+
+/* Raises an error unless all the values of an input are finite. */
+extern void sm_vector_check_input(const SmVector *vector);
+
+/* The same for a result, where only overflow can be the cause.  Returns its argument. */
+extern SmVector *sm_vector_check_result(SmVector *vector);
+
+/* Raises an error unless a vector of this size fits the type modifier. */
+extern void sm_vector_check_typmod(int dim, int32 typmod);
+
+/* A vector[] of count vectors, for a function whose result has that type. */
+extern Datum sm_vector_array_result(FunctionCallInfo fcinfo, Datum *vectors, int count);
 
 static inline const SmVector *
 sm_vector_from_datum(Datum datum)
