@@ -1,0 +1,47 @@
+
+-- From exemplars and labels to directions, and from judgements to a measure of quality.
+
+CREATE FUNCTION vector_direction(positive vector[], negative vector[]) RETURNS vector
+	AS 'MODULE_PATHNAME', 'sm_vector_direction' LANGUAGE C IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION vector_direction(vector[], vector[]) IS
+	'unit vector from the mean of negative to the mean of positive';
+
+CREATE FUNCTION project_out(v vector, controls vector[]) RETURNS vector
+	AS 'MODULE_PATHNAME', 'sm_project_out' LANGUAGE C IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION project_out(vector, vector[]) IS
+	'the part of v at right angles to all the controls';
+
+CREATE FUNCTION control_basis_step(internal, vector, anyelement) RETURNS internal
+	AS 'MODULE_PATHNAME', 'sm_control_basis_step' LANGUAGE C IMMUTABLE PARALLEL SAFE;
+CREATE FUNCTION control_basis_combine(internal, internal) RETURNS internal
+	AS 'MODULE_PATHNAME', 'sm_control_basis_combine' LANGUAGE C IMMUTABLE PARALLEL SAFE;
+CREATE FUNCTION control_basis_serialize(internal) RETURNS bytea
+	AS 'MODULE_PATHNAME', 'sm_control_basis_serialize' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+CREATE FUNCTION control_basis_deserialize(bytea, internal) RETURNS internal
+	AS 'MODULE_PATHNAME', 'sm_control_basis_deserialize' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+CREATE FUNCTION control_basis_final(internal) RETURNS vector[]
+	AS 'MODULE_PATHNAME', 'sm_control_basis_final' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+
+CREATE AGGREGATE control_basis(embedding vector, label anyelement) (
+	STYPE = internal, SFUNC = control_basis_step, FINALFUNC = control_basis_final,
+	COMBINEFUNC = control_basis_combine, PARALLEL = SAFE,
+	SERIALFUNC = control_basis_serialize, DESERIALFUNC = control_basis_deserialize
+);
+COMMENT ON AGGREGATE control_basis(vector, anyelement) IS
+	'orthonormal basis of the differences between the labels'' mean vectors';
+
+CREATE TYPE ranking_quality_result AS (
+	average_precision float8, precision_at_k float8, mean_rank float8
+);
+
+CREATE FUNCTION ranking_quality_step(internal, boolean) RETURNS internal
+	AS 'MODULE_PATHNAME', 'sm_ranking_quality_step' LANGUAGE C IMMUTABLE PARALLEL SAFE;
+CREATE FUNCTION ranking_quality_final(internal) RETURNS ranking_quality_result
+	AS 'MODULE_PATHNAME', 'sm_ranking_quality_final' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+
+CREATE AGGREGATE ranking_quality(relevant boolean) (
+	STYPE = internal, SFUNC = ranking_quality_step, FINALFUNC = ranking_quality_final,
+	PARALLEL = SAFE
+);
+COMMENT ON AGGREGATE ranking_quality(boolean) IS
+	'average precision, precision at k and mean rank of the relevant rows, in the order given';
