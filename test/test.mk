@@ -32,3 +32,10 @@ lint: | test-packages
 
 coverage: | test-packages
 	@test/coverage
+
+DISTDIR = .
+dist_name = structmatch-$(shell sed -n "s/^default_version = '\(.*\)'/\1/p" structmatch.control)
+
+.PHONY: dist
+dist:
+	git archive --prefix=$(dist_name)/ --output=$(DISTDIR)/$(dist_name).tar.gz HEAD
