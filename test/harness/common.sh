@@ -34,3 +34,7 @@ quietly() {
 		return 1
 	}
 }
+
+major_version() {
+	"$PG_CONFIG" --version | sed -E 's/^[^0-9]*([0-9]+).*/\1/'
+}

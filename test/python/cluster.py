@@ -1,6 +1,7 @@
 """Servers for tests that need their own: standbys, crashes, shards and upgrades."""
 
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -27,6 +28,16 @@ def column(connection, query, parameters=None):
     return [row[0] for row in connection.execute(query, parameters)]
 
 
+def plan(connection, query):
+    return "\n".join(column(connection, f"EXPLAIN (COSTS OFF) {query}"))
+
+
+def psql(connection, *arguments, **options):
+    """Run psql on a connection's database, stopping at the first error."""
+    dsn = connection.info.dsn
+    return run("psql", "-XAtq", "-v", "ON_ERROR_STOP=1", "-d", dsn, *arguments, **options)
+
+
 class Cluster:
     """A directory with a server's socket, data and log, as test/harness/cluster lays it out."""
 
@@ -37,6 +48,11 @@ class Cluster:
         self.host = str(directory)
         self.data = self.directory / "data"
         self.settings = {"fsync": "off", **(settings or {})}
+        self.use_programs_of(bindir)
+
+    def use_programs_of(self, bindir):
+        """None stands for the installation under test."""
+        self.bindir = bindir or Path(shutil.which("postgres")).parent
         self.env = {**os.environ, "PGHOST": self.host, "PGPORT": str(self.port)}
         if bindir:
             self.env["PATH"] = f"{bindir}:{self.env['PATH']}"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psycopg
 import pytest
-from cluster import Cluster
+from cluster import HARNESS, Cluster, run, value
 
 _numbers = itertools.count()
 
@@ -47,10 +47,32 @@ def module_db():
 
 
 @pytest.fixture
-def empty_db():
+def new_db():
+    """Makes further databases, as in new_db("vector"), and gives a connection to each."""
+    with contextlib.ExitStack() as stack:
+        yield lambda *extensions: stack.enter_context(_database(*extensions))
+
+
+@pytest.fixture
+def empty_db(new_db):
     """An autocommit connection to a new database with no extension."""
-    with _database() as connection:
-        yield connection
+    return new_db()
+
+
+@pytest.fixture(scope="session")
+def pgvector():
+    """Skips a test unless the installation under test has pgvector."""
+    with psycopg.connect() as connection:
+        if not value(connection, "SELECT 'vector' IN (SELECT name FROM pg_available_extensions)"):
+            pytest.skip("this installation has no pgvector")
+
+
+@pytest.fixture(params=["structmatch", "structmatch_pgvector"])
+def flavour(request):
+    """The name of each extension in turn."""
+    if request.param == "structmatch_pgvector":
+        request.getfixturevalue("pgvector")
+    return request.param
 
 
 @pytest.fixture
@@ -62,12 +84,18 @@ def connect(db):
         )
 
 
-@pytest.fixture
-def scratch():
-    """A temporary directory that, unlike tmp_path, the server's user can enter."""
+@contextlib.contextmanager
+def _open_directory():
     with tempfile.TemporaryDirectory(prefix="structmatch.") as directory:
         Path(directory).chmod(0o755)
         yield Path(directory)
+
+
+@pytest.fixture
+def scratch():
+    """A temporary directory that, unlike tmp_path, the server's user can enter."""
+    with _open_directory() as directory:
+        yield directory
 
 
 @pytest.fixture
@@ -81,3 +109,32 @@ def new_cluster(scratch):
             return cluster
 
         yield make
+
+
+@pytest.fixture(scope="session")
+def oldest_bindir():
+    """A private PostgreSQL 15 with the extension, or None if 15 is the version under test."""
+    if run("postgres", "--version").split()[2].startswith("15."):
+        yield None
+        return
+    try:
+        pg_config = run(HARNESS / "postgres", "15")
+    except AssertionError as error:
+        pytest.skip(str(error))
+    with _open_directory() as directory:
+        yield run(HARNESS / "stage", directory, env={**os.environ, "PG_CONFIG": pg_config})
+
+
+@pytest.fixture
+def upgraded(new_cluster):
+    """Takes a stopped cluster to the version under test, by pg_upgrade if it is older."""
+
+    def upgrade(old):
+        new = new_cluster()
+        if new.bindir == old.bindir:
+            return old
+        new.init()
+        new.run("pg_upgrade", "--no-sync", "-b", old.bindir, "-d", old.data, "-D", new.data)
+        return new
+
+    return upgrade
