@@ -28,13 +28,17 @@ class Text(NamedTuple):
     label: int
 
 
+def synsets(part: str) -> Iterator[tuple[list[str], str]]:
+    """Yield the fields and the gloss of each WordNet synset of a part of speech; see wndb(5)."""
+    for line in (WORDNET / f"data.{part}").read_text(encoding="latin-1").splitlines():
+        if not line.startswith(" "):
+            head, _, gloss = line.partition(" | ")
+            yield head.split(), gloss
+
+
 def _wordnet() -> Iterator[Text]:
     for part in ("noun", "verb", "adj", "adv"):
-        for line in (WORDNET / f"data.{part}").read_text(encoding="latin-1").splitlines():
-            if line.startswith(" "):
-                continue
-            head, _, gloss = line.partition(" | ")
-            fields = head.split()
+        for fields, gloss in synsets(part):
             word = re.sub(r"\(.*", "", fields[4]).replace("_", " ")
             definition = gloss.partition('"')[0].rstrip("; ")
             yield Text(f"{word}: {definition}", int(fields[1]))

@@ -1,0 +1,133 @@
+"""Markdown tables of the results, for the terminal and for the manual."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from bench.results import Figure, Results, Sample, Step
+
+PREFIXES = {
+    "s": ((1, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns")),
+    "B": ((1e9, "GB"), (1e6, "MB"), (1e3, "kB"), (1, "B")),
+    "B/s": ((1e9, "GB/s"),),
+}
+PLOTTED = "curve"
+
+
+def _number(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+def _quantity(value: float, unit: str) -> str:
+    scales = PREFIXES.get(unit, ((1, unit),))
+    scale, name = next((s for s in scales if value >= s[0]), scales[-1])
+    return f"{_number(value / scale)} {name}".strip()
+
+
+def _sample(sample: Sample, unit: str) -> str:
+    spread = f" ±{sample.spread:.0%}" if len(sample.values) > 1 else ""
+    return _quantity(sample.median, unit) + spread
+
+
+def _value(figure: Figure) -> str:
+    if figure.kind == "value":
+        return _quantity(figure.value, figure.unit)
+    return f"{'over ' * figure.unfinished}{_number(figure.value)}x"
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    body = [[cell.replace("|", r"\|") for cell in row] for row in rows]
+    lines = (header, ["---"] * len(header), *body)
+    return "".join(f"| {' | '.join(cells)} |\n" for cells in lines) if body else ""
+
+
+def _pivot(header: Sequence[str], cells: Iterable[tuple[tuple[str, ...], str, str]]) -> str:
+    """Return a table of (row, column, text), with rows and columns in order of appearance."""
+    rows: dict[tuple[str, ...], dict[str, str]] = {}
+    columns: dict[str, None] = {}
+    for row, column, text in cells:
+        rows.setdefault(row, {})[column] = text
+        columns[column] = None
+    lines = ([*row, *(texts.get(column, "") for column in columns)] for row, texts in rows.items())
+    return _table([*header, *columns], lines)
+
+
+def _verdict(step: Step, work: str) -> tuple[str, str]:
+    figure = next((figure for figure in step.figures if figure.work == work), None)
+    if figure is None:
+        return "", "not measured"
+    return _value(figure), "met" if step.targets[work].met_by(figure.value) else "**missed**"
+
+
+def targets(results: Results) -> str:
+    """Return every target, marked for each set that it applies to."""
+    suites = list(dict.fromkeys(step.suite for step in results.steps))
+    cells, verdicts = [], []
+    for step in sorted(results.steps, key=lambda step: suites.index(step.suite)):
+        for work, target in step.targets.items():
+            value, verdict = _verdict(step, work)
+            verdicts.append(verdict.strip("*"))
+            row = (step.suite, work, f"{target.relation} {target.bound:g}")
+            cells.append((row, step.dataset, f"{value} {verdict}".strip()))
+    counts = ", ".join(f"{verdicts.count(v)} {v}" for v in ("met", "missed", "not measured"))
+    return f"{_pivot(('Suite', 'Work', 'Target'), cells)}\nTargets: {counts}.\n" if cells else ""
+
+
+def _cell(figure: Figure) -> str:
+    aside = _value(figure) if figure.other else figure.note
+    return _quantity(figure.ours.median, figure.unit) + (aside and f" ({aside})")
+
+
+def _row(dataset: str, figure: Figure) -> list[str]:
+    ours = _sample(figure.ours, figure.unit)
+    if figure.other is None:
+        return [dataset, figure.work, ours, "", "", "", figure.note]
+    other = "over " * figure.unfinished + _sample(figure.other, figure.unit)
+    return [dataset, figure.work, ours, figure.against, other, _value(figure), figure.note]
+
+
+def line(figure: Figure) -> str:
+    """Return a figure as a line of progress."""
+    return "  ".join(cell for cell in _row("", figure) if cell)
+
+
+def details(results: Results, suite: str) -> str:
+    """Return all of one suite's figures."""
+    steps = [step for step in results.steps if step.suite == suite]
+    figures = [(step.dataset, figure) for step in steps for figure in step.figures]
+    header = ("Set", "Work", "structmatch", "Against", "That", "Ratio", "Note")
+    parts = [
+        _table(header, (_row(dataset, f) for dataset, f in figures if not f.column)),
+        _pivot(("Work",), (((f.work,), f.column, _cell(f)) for _, f in figures if f.column)),
+    ]
+    if suite == PLOTTED:
+        parts = ["![Recall against queries per second](../bench/recall.png)\n"] if figures else []
+    parts += [
+        f"Not measured in full on {s.dataset}: {s.status}.\n" for s in steps if s.status != "done"
+    ]
+    return "\n".join(part for part in parts if part) or "Not measured.\n"
+
+
+def runs(results: Results) -> str:
+    """Return when, on what and by which command the figures were measured."""
+    cells = (((key,), f"Run {n}", run[key]) for n, run in enumerate(results.runs, 1) for key in run)
+    return _pivot(("",), cells)
+
+
+def whole(results: Results) -> str:
+    """Return the report for the terminal."""
+    suites = dict.fromkeys(step.suite for step in results.steps if step.suite != PLOTTED)
+    sections = [f"## {suite}\n\n{details(results, suite)}" for suite in suites]
+    return "\n".join([*sections, f"## targets\n\n{targets(results)}"])
+
+
+def update(page: Path, results: Results) -> None:
+    """Rewrite what stands between each <!-- figures: NAME --> of a page and its <!-- end -->."""
+
+    def fill(match: re.Match[str]) -> str:
+        summary = {"targets": targets, "runs": runs}.get(match[1])
+        text = summary(results) if summary else details(results, match[1])
+        return f"<!-- figures: {match[1]} -->\n\n{text}\n<!-- end -->"
+
+    marked = re.compile(r"<!-- figures: (\w+) -->.*?<!-- end -->", re.DOTALL)
+    page.write_text(marked.sub(fill, page.read_text()))

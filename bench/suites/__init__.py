@@ -1,0 +1,31 @@
+"""The suites, one to a module.
+
+Each has SETS, the sets that it applies to; targets(name), the bounds on its figures for a set; and
+run(context), which yields the figures.
+"""
+
+from dataclasses import dataclass
+
+from bench.database import FLAVOUR, STRUCTMATCH, Databases
+from bench.results import Results, Target
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a suite works with."""
+
+    databases: Databases
+    results: Results
+    # The most values that the operations suite puts in one table.
+    values: int
+
+
+def titled(work: str, kind: str) -> str:
+    """Return the name of a work as done by one of our two extensions."""
+    return f"{work} (on pgvector's type)" if kind == FLAVOUR else work
+
+
+def for_both_flavours(targets: dict[str, Target]) -> dict[str, Target]:
+    """Return targets that hold on pgvector's type as on ours."""
+    kinds = (STRUCTMATCH, FLAVOUR)
+    return {titled(work, kind): target for kind in kinds for work, target in targets.items()}

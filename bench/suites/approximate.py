@@ -1,0 +1,99 @@
+"""Each side's fastest way to a measured recall of 0.95."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from bench import datasets, tuning
+from bench.database import HNSW, Databases
+from bench.results import Figure, Sample, Target, at_least, single
+from bench.session import Runner, Session
+from bench.suites import Context, for_both_flavours, titled
+from bench.timing import concurrently, latencies, race
+from bench.workload import COSINE, MAIN, QUERIES, Workload
+
+SETS = datasets.SETS
+
+FILTERED = {f"cosine, filter passing {n}%": replace(COSINE, percent=n) for n in (10, 1)}
+DIFFICULTY = "`ef_search` that HNSW needs for cosine"
+
+Choice = tuple[tuning.Method, tuning.Trial]
+
+
+def targets(name: str) -> dict[str, Target]:
+    """Return the bounds on this suite's figures."""
+    if name not in ("minilm", "synthetic-384"):
+        return {}
+    speed = dict.fromkeys((*MAIN, *FILTERED), at_least(2))
+    speed = for_both_flavours(speed | {"structured match, 2 controls": at_least(8)})
+    return speed if name == "minilm" else speed | {DIFFICULTY: at_least(1)}
+
+
+def run(context: Context) -> Iterator[Figure]:
+    """Yield the figures."""
+    databases = context.databases
+    for work, workload in (MAIN | FILTERED).items():
+        yield from _compare(databases, work, workload)
+
+    method, trial = tuning.best_rival(databases, COSINE)
+    # An effort of 0 is a sequential scan, chosen because no ef_search was enough or none paid.
+    needed = single(trial.effort or tuning.hnsw(databases.get(HNSW), COSINE).most)
+    note = method.describe(trial.effort)
+    if databases.data.name == "minilm":
+        yield Figure(DIFFICULTY, needed, unit="", kind="value", note=note)
+    elif minilm := context.results.find("approximate", "minilm", DIFFICULTY):
+        yield Figure(DIFFICULTY, needed, minilm.ours, "minilm", "", "ratio", note)
+
+
+def _ours(databases: Databases, kind: str, workload: Workload) -> Choice:
+    database = databases.indexed(kind)
+    if workload.percent < 100:
+        database.index_filter()
+    method = tuning.ours(database, workload)
+    trial = tuning.tune(method, workload)
+    if trial is None:
+        raise AssertionError(f"no setting reaches a recall of {tuning.GOAL}")
+    return method, trial
+
+
+def _describe(choice: Choice) -> str:
+    method, trial = choice
+    return f"{method.describe(trial.effort)}, recall {trial.recall:.3f}"
+
+
+def _compare(databases: Databases, work: str, workload: Workload) -> Iterator[Figure]:
+    rival = tuning.best_rival(databases, workload)
+    ours = [_ours(databases, kind, workload) for kind in databases.our_kinds]
+    runners = [method.at(trial.effort) for method, trial in (rival, *ours)]
+    other, *samples = race(runners, seconds=1.5)
+    for choice, sample in zip(ours, samples, strict=True):
+        title = titled(work, choice[0].database.kind)
+        yield Figure(title, sample, other, _describe(rival), note=_describe(choice))
+    if workload.percent < 100:
+        return
+
+    pair = (ours[0], rival)
+    mine, other = race([method.at(trial.effort, literals=True) for method, trial in pair], calls=40)
+    yield Figure(f"{work}, text literals", mine, other, "the same")
+
+    mine, other = (single(np.percentile(latencies(runners[i], QUERIES, 3), 99)) for i in (1, 0))
+    yield Figure(f"{work}, p99", mine, other, "the same")
+
+    mine, other = _two_clients(pair)
+    yield Figure(f"{work}, 2 clients", mine, other, "the same", "queries/s", "ratio")
+
+
+def _two_clients(choices: tuple[Choice, Choice]) -> list[Sample]:
+    sides = [
+        [
+            Runner(session, method.statement(trial.effort))
+            for session in (method.database.session, Session(method.database.name))
+        ]
+        for method, trial in choices
+    ]
+    # The first round lets the new backends map the pages that they read.
+    rounds = [[concurrently(side, range(QUERIES), 0.3) for side in sides] for _ in range(4)][1:]
+    for side in sides:
+        side[1].session.connection.close()
+    return [Sample(list(rates)) for rates in zip(*rounds, strict=True)]
