@@ -35,7 +35,8 @@ def _value(figure: Figure) -> str:
     return f"{'over ' * figure.unfinished}{_number(figure.value)}x"
 
 
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """Return a Markdown table, or nothing if it has no rows."""
     body = [[cell.replace("|", r"\|") for cell in row] for row in rows]
     lines = (header, ["---"] * len(header), *body)
     return "".join(f"| {' | '.join(cells)} |\n" for cells in lines) if body else ""
@@ -49,7 +50,7 @@ def _pivot(header: Sequence[str], cells: Iterable[tuple[tuple[str, ...], str, st
         rows.setdefault(row, {})[column] = text
         columns[column] = None
     lines = ([*row, *(texts.get(column, "") for column in columns)] for row, texts in rows.items())
-    return _table([*header, *columns], lines)
+    return table([*header, *columns], lines)
 
 
 def _verdict(step: Step, work: str) -> tuple[str, str]:
@@ -97,7 +98,7 @@ def details(results: Results, suite: str) -> str:
     figures = [(step.dataset, figure) for step in steps for figure in step.figures]
     header = ("Set", "Work", "structmatch", "Against", "That", "Ratio", "Note")
     parts = [
-        _table(header, (_row(dataset, f) for dataset, f in figures if not f.column)),
+        table(header, (_row(dataset, f) for dataset, f in figures if not f.column)),
         _pivot(("Work",), (((f.work,), f.column, _cell(f)) for _, f in figures if f.column)),
     ]
     if suite == PLOTTED:

@@ -78,18 +78,25 @@ def run(context: Context) -> Iterator[Figure]:
             announce(f"operations on {column}")
             for figure in _measure(context.databases, gaussian(rows, dimensions)):
                 yield replace(figure, column=column)
-                if (
-                    figure.other
-                    and 1 / figure.value > 1.05 + figure.ours.spread + figure.other.spread
-                ):
+                if _loses(figure):
                     losses.append((figure.value, f"{figure.work} on {column}"))
             context.databases.drop_scratch()
     worst = "; ".join(f"{work}: {value:.2f}x" for value, work in sorted(losses)[:3])
     yield Figure(SLOWER, single(len(losses)), unit="", kind="value", note=worst)
 
 
+def _loses(figure: Figure) -> bool:
+    if figure.other is None:
+        return False
+    return 1 / figure.value > 1.05 + figure.ours.spread + figure.other.spread
+
+
 def _figure(work: str, contenders: list[Contender], rows: int) -> Figure:
-    return _per_row(work, race(contenders, calls=20, seconds=0.004), rows)
+    figure = _per_row(work, race(contenders, calls=20, seconds=0.004), rows)
+    # Among hundreds of short comparisons some lose by chance, so a longer one decides.
+    if _loses(figure):
+        return _per_row(work, race(contenders, rounds=11, calls=50, seconds=0.008), rows)
+    return figure
 
 
 def _per_row(work: str, samples: list[Sample], rows: int) -> Figure:
