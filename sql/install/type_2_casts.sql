@@ -7,7 +7,7 @@ CREATE CAST (vector AS vector) WITH FUNCTION vector(vector, integer, boolean) AS
 
 CREATE FUNCTION vector_to_float4(vector, integer, boolean) RETURNS real[]
 	AS 'MODULE_PATHNAME', 'sm_vector_to_array' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-CREATE CAST (vector AS real[]) WITH FUNCTION vector_to_float4 AS IMPLICIT;
+CREATE CAST (vector AS real[]) WITH FUNCTION vector_to_float4(vector, integer, boolean) AS IMPLICIT;
 
 -- Were these implicit, real[] = real[] would be ambiguous in the whole database.
 CREATE FUNCTION array_to_vector(int2[], integer, boolean) RETURNS vector

@@ -1,0 +1,103 @@
+"""The method as its formulas state it, in float64, and vectors as text.
+
+Projection is by singular value decomposition, so it shares no algorithm with the extension.
+"""
+
+import numpy as np
+
+NEGLIGIBLE = 1e-6
+
+
+def wide(x):
+    return np.asarray(x, dtype=np.float64)
+
+
+def unit(x):
+    return wide(x) / np.linalg.norm(wide(x))
+
+
+def span(vectors):
+    """Orthonormal rows with the same span.  Zero and dependent vectors add nothing."""
+    units = [unit(v) for v in vectors if np.any(v)]
+    if not units:
+        return np.zeros((0, 0))
+    _, sizes, rows = np.linalg.svd(units, full_matrices=False)
+    return rows[sizes > NEGLIGIBLE]
+
+
+def project_out(x, controls, strength=1.0):
+    """x is one vector, or a matrix with one in each row."""
+    basis = span(controls)
+    return wide(x) - strength * (wide(x) @ basis.T @ basis) if len(basis) else wide(x)
+
+
+def _direction_left(x, controls, strength):
+    left = project_out(x, controls, strength)
+    length = np.linalg.norm(left, axis=-1, keepdims=True)
+    kept = length > NEGLIGIBLE * np.linalg.norm(wide(x), axis=-1, keepdims=True)
+    return np.divide(left, length, out=np.zeros_like(left), where=kept)
+
+
+def similarity(query, candidates, controls, strength=1.0):
+    return _direction_left(candidates, controls, strength) @ _direction_left(
+        query, controls, strength
+    )
+
+
+def selection(candidates, controls, target, strength=1.0):
+    return project_out(candidates, controls, strength) @ unit(target)
+
+
+def removed(candidates, controls):
+    taken = wide(candidates) - project_out(candidates, controls)
+    return (taken**2).sum(axis=-1) / (wide(candidates) ** 2).sum(axis=-1)
+
+
+def weighted(query, candidates, controls, targets, alpha, betas, strength=1.0):
+    return alpha * similarity(query, candidates, controls, strength) + sum(
+        beta * selection(candidates, controls, target, strength)
+        for target, beta in zip(targets, betas, strict=True)
+    )
+
+
+def score(query, candidates, controls=(), target=None, alpha=0.5, beta=0.5):
+    targets = [] if target is None else [target]
+    return weighted(query, candidates, controls, targets, alpha, [beta] * len(targets))
+
+
+def tolerance(candidates, alpha, betas):
+    """How far a score may be from its definition."""
+    return 1e-5 * (abs(alpha) + np.abs(betas).sum() * np.linalg.norm(wide(candidates), axis=-1))
+
+
+def direction(positive, negative):
+    return unit(wide(positive).mean(axis=0) - wide(negative).mean(axis=0))
+
+
+def label_means(embeddings, labels):
+    return np.array([wide(embeddings)[labels == x].mean(axis=0) for x in np.unique(labels)])
+
+
+def control_basis(embeddings, labels):
+    means = label_means(embeddings, labels)
+    return span(means[1:] - means[0])
+
+
+def ranking_quality(relevant):
+    ranks = np.flatnonzero(relevant) + 1
+    k = len(ranks)
+    return np.mean(np.arange(1, k + 1) / ranks), np.mean(relevant[:k]), np.mean(ranks)
+
+
+def text(vector):
+    """A vector literal.  The float64 spelling of a float32 reads back exactly."""
+    return str(np.asarray(vector, dtype=np.float32).tolist())
+
+
+def texts(vectors):
+    """A vector[] literal."""
+    return "{" + ",".join(f'"{text(vector)}"' for vector in vectors) + "}"
+
+
+def parse(literal):
+    return np.array(literal.strip("[]").split(","), dtype=np.float32)
