@@ -11,6 +11,7 @@ PARALLEL = {
     "max_parallel_workers_per_gather": 2,
     "parallel_setup_cost": 0,
     "parallel_tuple_cost": 0,
+    "cpu_tuple_cost": 1,
     "cpu_operator_cost": 1,
     "min_parallel_table_scan_size": 0,
     "parallel_leader_participation": "off",
