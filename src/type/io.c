@@ -63,7 +63,7 @@ report_parse_error(const char *text, SmParseResult result)
 	const char *hint = parse_errors[result.status].hint;
 
 	ereport(ERROR, errcode(sqlstate != 0 ? sqlstate : ERRCODE_INVALID_TEXT_REPRESENTATION),
-			errmsg("invalid input for type vector: %s at character %zu",
+			errmsg("invalid input for type vector: %s at position %zu",
 				   parse_errors[result.status].cause, result.offset + 1),
 			shown > 0 ? errdetail("The input there reads \"%.*s\".", shown, rest)
 					  : errdetail("The input ends there."),
