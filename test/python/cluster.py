@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import psycopg
+from psycopg.conninfo import make_conninfo
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 HARNESS = REPOSITORY / "test" / "harness"
@@ -32,10 +33,15 @@ def plan(connection, query):
     return "\n".join(column(connection, f"EXPLAIN (COSTS OFF) {query}"))
 
 
+def address(connection):
+    """A connection string that any version's programs accept, unlike psycopg's own."""
+    info = connection.info
+    return make_conninfo(host=info.host, port=info.port, dbname=info.dbname)
+
+
 def psql(connection, *arguments, **options):
     """Run psql on a connection's database, stopping at the first error."""
-    dsn = connection.info.dsn
-    return run("psql", "-XAtq", "-v", "ON_ERROR_STOP=1", "-d", dsn, *arguments, **options)
+    return run("psql", "-XAtq", "-vON_ERROR_STOP=1", address(connection), *arguments, **options)
 
 
 class Cluster:
