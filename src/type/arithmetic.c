@@ -16,31 +16,37 @@ typedef enum Operation
 	DIVIDE
 } Operation;
 
+static pg_attribute_always_inline SmVector *
+combine(const float *a, Operation operation, const float *b, int dim)
+{
+	SmVector *result = sm_vector_new(dim);
+
+	for (int i = 0; i < dim; i++)
+		result->x[i] = operation == ADD		   ? a[i] + b[i]
+					   : operation == SUBTRACT ? a[i] - b[i]
+											   : a[i] * b[i];
+	return result;
+}
+
+/* In float8, since the scalar may be beyond float4's range while the result is not. */
+static pg_attribute_always_inline SmVector *
+scale(const float *a, Operation operation, double scalar, int dim)
+{
+	SmVector *result = sm_vector_new(dim);
+
+	for (int i = 0; i < dim; i++)
+		result->x[i] = (float) (operation == MULTIPLY ? a[i] * scalar : a[i] / scalar);
+	return result;
+}
+
 static pg_attribute_always_inline Datum
 with_vector(FunctionCallInfo fcinfo, Operation operation)
 {
 	SmOperand a;
 	SmOperand b;
-	SmVector *result;
 
 	sm_operand_get_pair(&a, &b, fcinfo);
-	result = sm_vector_new(a.dim);
-	for (int i = 0; i < a.dim; i++)
-		result->x[i] = operation == ADD		   ? a.x[i] + b.x[i]
-					   : operation == SUBTRACT ? a.x[i] - b.x[i]
-											   : a.x[i] * b.x[i];
-	PG_RETURN_POINTER(sm_vector_check_result(result));
-}
-
-/* In float8, since the scalar may be beyond float4's range while the result is not. */
-static pg_attribute_always_inline SmVector *
-scale(const SmOperand *a, Operation operation, double scalar)
-{
-	SmVector *result = sm_vector_new(a->dim);
-
-	for (int i = 0; i < a->dim; i++)
-		result->x[i] = (float) (operation == MULTIPLY ? a->x[i] * scalar : a->x[i] / scalar);
-	return result;
+	PG_RETURN_POINTER(sm_vector_check_result(combine(a.x, operation, b.x, a.dim)));
 }
 
 static pg_attribute_always_inline Datum
@@ -55,7 +61,7 @@ with_scalar(FunctionCallInfo fcinfo, int vector_argno, Operation operation)
 	if (operation == DIVIDE && scalar == 0)
 		float_zero_divide_error();
 	sm_operand_get(&a, fcinfo, vector_argno);
-	PG_RETURN_POINTER(sm_vector_check_result(scale(&a, operation, scalar)));
+	PG_RETURN_POINTER(sm_vector_check_result(scale(a.x, operation, scalar, a.dim)));
 }
 
 SM_FUNCTION(sm_vector_add)
@@ -109,7 +115,7 @@ SM_FUNCTION(sm_vector_normalize)
 
 	sm_operand_get(&a, fcinfo, 0);
 	length = sm_norm(a.x, a.dim);
-	PG_RETURN_POINTER(scale(&a, MULTIPLY, length > 0 ? 1 / length : 1));
+	PG_RETURN_POINTER(scale(a.x, MULTIPLY, length > 0 ? 1 / length : 1, a.dim));
 }
 
 SM_FUNCTION(sm_vector_concat)
