@@ -1,0 +1,1 @@
+"""Does the method improve matches? See docs/evaluation.md."""
