@@ -1,12 +1,12 @@
 MODULE_big = structmatch
-VERSION = 0.1.0
+EXTVERSION = 0.1.0
 
 # PGXS sets srcdir too late for the wildcards below.
 root := $(patsubst %/,%,$(dir $(firstword $(MAKEFILE_LIST))))
 files = $(sort $(patsubst $(root)/%,%,$(wildcard $(addprefix $(root)/,$(1)))))
 
 EXTENSION = $(basename $(call files,*.control))
-DATA_built = $(EXTENSION:%=sql/%--$(VERSION).sql)
+DATA_built = $(EXTENSION:%=sql/%--$(EXTVERSION).sql)
 OBJS = $(patsubst %.c,%.o,$(call files,src/*.c src/*/*.c))
 
 REGRESS = $(basename $(notdir $(call files,expected/*.out)))
@@ -40,8 +40,9 @@ directories:
 # Both flavours share every fragment but the type's.
 shared_sql = $(foreach topic,score method index,$(call files,sql/install/$(topic).sql))
 
-sql/structmatch--$(VERSION).sql: $(call files,sql/install/guard.sql sql/install/type_*.sql) $(shared_sql)
-sql/structmatch_pgvector--$(VERSION).sql: $(shared_sql)
+sql/structmatch--$(EXTVERSION).sql: $(call files,sql/install/guard.sql sql/install/type_*.sql) $(shared_sql) \
+	sql/install/index_standalone.sql
+sql/structmatch_pgvector--$(EXTVERSION).sql: $(call files,sql/install/guard_pgvector.sql) $(shared_sql)
 
 $(DATA_built): | directories
 	printf '%s\n' '\echo Use "CREATE EXTENSION $(firstword $(subst --, ,$(@F)))" to load this file. \quit' | cat - $^ >$@

@@ -7,6 +7,7 @@
 #include "utils/guc.h"
 
 #include "pg/kernel_setting.h"
+#include "planner/hooks.h"
 
 PG_MODULE_MAGIC;
 
@@ -16,5 +17,6 @@ void
 _PG_init(void)
 {
 	sm_define_kernel_setting();
+	sm_install_planner();
 	MarkGUCPrefixReserved("structmatch");
 }

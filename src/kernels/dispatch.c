@@ -28,7 +28,7 @@ sm_kernels_get(SmKernelId id)
 	if (id == SM_KERNEL_AVX2 && __builtin_cpu_supports("avx2"))
 		return &sm_kernels_avx2;
 	if (id == SM_KERNEL_AVX512 && avx512_supports("avx512f") && avx512_supports("avx512bw"))
-		return &sm_kernels_avx512;
+		return avx512_supports("avx512vnni") ? &sm_kernels_avx512_vnni : &sm_kernels_avx512;
 #endif
 
 	return NULL;

@@ -14,6 +14,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "kernels/codes.h"
+
 #define SM_LANES 16
 
 /* Caps a lane's float4 additions, so a sum errs by at most 19 roundings of its terms. */
@@ -55,7 +57,29 @@ typedef struct SmKernels
 
 	/* sum += x */
 	void (*accumulate)(double *sum, const float *x, int n);
+
+	/*
+	 * Coded rows.  Each output array needs room for sm_lane_stride(rows) values a direction.
+	 *
+	 * dots[j * stride + i] = the integer dot product of row i with direction j.
+	 */
+	void (*code_dots)(const SmCodes *rows, const SmDirections *directions, int32_t *dots,
+					  SmAhead ahead);
+
+	/* Each row's likely value of form, and a bound on it.  Returns the highest bound. */
+	float (*code_bounds)(const SmCodes *rows, const SmBoundForm *form, const int32_t *dots,
+						 float *estimates, float *bounds);
+
+	/* Where direction j beats best[i] for row i, stores its value there and first + j in labels. */
+	void (*code_nearest)(const SmCodes *rows, const SmDirections *directions, const int32_t *dots,
+						 int first, float *best, int32_t *labels);
 } SmKernels;
+
+static inline size_t
+sm_lane_stride(int rows)
+{
+	return SM_ROUND_UP((size_t) rows, SM_LANES);
+}
 
 /* The table in use: the portable one until someone assigns another. */
 extern const SmKernels *sm_kernels;

@@ -5,6 +5,7 @@
  * A target defines WIDTH, the floats in a register, and TARGET, its function
  * attribute, and then includes this file, its own primitives and the loops.
  */
+#include <math.h>
 #include <string.h>
 
 #include "kernels/kernels.h"
@@ -17,11 +18,21 @@ typedef float Floats __attribute__((vector_size(WIDTH * 4)));
 typedef float HalfFloats __attribute__((vector_size(WIDTH * 2)));
 typedef double Doubles __attribute__((vector_size(WIDTH * 4)));
 typedef int32_t Ints __attribute__((vector_size(WIDTH * 4)));
+typedef int32_t FourInts __attribute__((vector_size(16)));
 
 INLINE Floats
 load(const float *p)
 {
 	Floats v;
+
+	memcpy(&v, p, sizeof(v));
+	return v;
+}
+
+INLINE Ints
+load_ints(const void *p)
+{
+	Ints v;
 
 	memcpy(&v, p, sizeof(v));
 	return v;
@@ -45,5 +56,17 @@ INLINE Doubles
 widen(HalfFloats v)
 {
 	return __builtin_convertvector(v, Doubles);
+}
+
+INLINE Ints
+load_axes(const uint8_t *p)
+{
+	return (Ints){p[0], p[1], p[2], p[3]};
+}
+
+INLINE Floats
+look_up(const float *table, Ints at)
+{
+	return (Floats){table[at[0]], table[at[1]], table[at[2]], table[at[3]]};
 }
 #endif

@@ -14,8 +14,38 @@
 
 #include "kernels/lanes.h"
 
-#include "kernels/float_loops.h"
+INLINE Floats
+square_root(Floats v)
+{
+	return vsqrtq_f32(v);
+}
 
-const SmKernels sm_kernels_neon = {.name = "neon", FLOAT_KERNELS};
+#define CODE_TARGET
+#define CODE_GROUP 4
+
+/* Four products of at most 15 * 127 fit in 16 bits. */
+INLINE Ints
+multiply_add(Ints total, Ints low, Ints low_weights, Ints high, Ints high_weights)
+{
+	int16x8_t sums = vmull_high_s8((int8x16_t) low, (int8x16_t) low_weights);
+
+	sums = vmlal_high_s8(sums, (int8x16_t) high, (int8x16_t) high_weights);
+	sums = vmlal_s8(sums, vget_low_s8((int8x16_t) low), vget_low_s8((int8x16_t) low_weights));
+	sums = vmlal_s8(sums, vget_low_s8((int8x16_t) high), vget_low_s8((int8x16_t) high_weights));
+	return vpadalq_s16(total, sums);
+}
+
+INLINE FourInts
+reduce_four(const Ints *v)
+{
+	return vpaddq_s32(vpaddq_s32(v[0], v[1]), vpaddq_s32(v[2], v[3]));
+}
+
+#include "kernels/float_loops.h"
+#include "kernels/bound_loops.h"
+#include "kernels/code_loop.h"
+
+const SmKernels sm_kernels_neon = {
+	.name = "neon", .code_dots = code_dots, FLOAT_KERNELS, BOUND_KERNELS};
 
 #endif

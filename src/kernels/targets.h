@@ -15,6 +15,11 @@ extern const SmKernels sm_kernels_portable;
 #define SM_HAVE_X86 1
 extern const SmKernels sm_kernels_avx2;
 extern const SmKernels sm_kernels_avx512;
+extern const SmKernels sm_kernels_avx512_vnni;
+
+/* AVX-512 without VNNI borrows this. */
+extern void sm_code_dots_avx2(const SmCodes *rows, const SmDirections *directions, int32_t *dots,
+							  SmAhead ahead);
 #elif defined(__aarch64__)
 #define SM_HAVE_NEON 1
 extern const SmKernels sm_kernels_neon;

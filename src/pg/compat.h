@@ -21,8 +21,44 @@
 
 #include "fmgr.h"
 
+/* Macros, so that only the files that use one need the headers that it needs. */
+#if PG_VERSION_NUM >= 180000
+#include "commands/explain_format.h"
+#include "commands/explain_state.h"
+
+#define sm_vacuum_pause() vacuum_delay_point(false)
+#define sm_pathkey_descends(pathkey) ((pathkey)->pk_cmptype == COMPARE_GT)
+#define sm_table_allows_truncation(heap) \
+	((heap)->rd_options != NULL && ((StdRdOptions *) (heap)->rd_options)->vacuum_truncate_set \
+		 ? ((StdRdOptions *) (heap)->rd_options)->vacuum_truncate \
+		 : vacuum_truncate)
+
+/* Loops over the members of an equivalence class, with those of a partition among them. */
+#define sm_foreach_member(member, class, relids) \
+	for (EquivalenceMemberIterator each, \
+		 *once = (setup_eclass_member_iterator(&each, class, relids), &each); \
+		 ((member) = eclass_member_iterator_next(once)) != NULL;)
+#else
+#define sm_vacuum_pause() vacuum_delay_point()
+#define sm_pathkey_descends(pathkey) ((pathkey)->pk_strategy == BTGreaterStrategyNumber)
+#define sm_table_allows_truncation(heap) \
+	((heap)->rd_options == NULL || ((StdRdOptions *) (heap)->rd_options)->vacuum_truncate)
+#define sm_foreach_member(member, class, relids) \
+	for (int each = 0; each < list_length((class)->ec_members) && \
+					   ((member) = list_nth((class)->ec_members, each)) != NULL; \
+		 each++)
+#endif
+
+/* Before 16 a custom scan's slot starts out virtual, whatever it asks for. */
+#if PG_VERSION_NUM >= 160000
+#define sm_request_scan_slot(state, ops) ((state)->slotOps = (ops))
+#else
+#define sm_request_scan_slot(state, ops) ((void) 0)
+#endif
+
 /* Declares and begins a function that SQL can call. */
 #define SM_FUNCTION(name) \
+	extern PGDLLEXPORT Datum name(PG_FUNCTION_ARGS); \
 	PG_FUNCTION_INFO_V1(name); \
 	Datum name(PG_FUNCTION_ARGS)
 

@@ -1,0 +1,48 @@
+/*
+ * bound.h
+ *		Prepares the kernels to bound a score or distance from rows' codes.
+ *
+ * The bound is from above, on sign * value, so a sign of -1 ranks low values first.
+ */
+#ifndef SM_BOUND_H
+#define SM_BOUND_H
+
+#include "core/quantize.h"
+#include "core/score.h"
+
+typedef enum SmMeasure
+{
+	SM_MEASURE_MATCH,
+	SM_MEASURE_COSINE_SIMILARITY,
+	SM_MEASURE_COSINE_DISTANCE,
+	SM_MEASURE_INNER_PRODUCT,
+	SM_MEASURE_NEGATIVE_INNER_PRODUCT,
+	SM_MEASURE_L2_DISTANCE
+} SmMeasure;
+
+typedef struct SmBound
+{
+	SmBoundForm form;
+
+	/* The bound on sign * value, or on its signed square, is scale * form + shift. */
+	double scale;
+	double shift;
+	int root_sign; /* the sign, if it is of the square; else 0 */
+} SmBound;
+
+/* For a form with this many controls in its basis. */
+extern size_t sm_bound_bytes(int dim, int rank);
+
+/* target_weight is the sum of the absolute weights of the scorer's unit targets. */
+extern void sm_bound_match(SmBound *bound, void *memory, const SmCodebook *book,
+						   const SmScorer *scorer, double signed_alpha, double signed_beta,
+						   double target_weight);
+
+/* Any other measure.  False, with nothing prepared, if the query's length rules out a bound. */
+extern bool sm_bound_distance(SmBound *bound, void *memory, const SmCodebook *book,
+							  SmMeasure measure, int sign, const float *query);
+
+/* Turns a kernel's output into a bound on sign * value.  It never decreases with its input. */
+extern double sm_bound_value(const SmBound *bound, float output);
+
+#endif

@@ -1,0 +1,312 @@
+/*
+ * quantize.c
+ *		Turns rows into 4-bit codes and directions into int8 weights.
+ */
+#include "core/quantize.h"
+
+#include "core/distance.h"
+#include "core/rotate.h"
+
+/* The step, in standard deviations, at which 16 even levels best fit a normal distribution. */
+#define STEP 0.3352
+
+/* How far the stored factors may be from their definitions.  The bound's slack covers it. */
+#define TOLERANCE 1e-5
+
+/* Each axis must cut the squared error by this factor more than the one before had to. */
+#define AXIS_GAIN 0.9
+
+static const float *
+axis_at(const SmCodebook *book, int axis)
+{
+	return book->axes + (size_t) axis * book->dim;
+}
+
+static double
+length_of(const float *x, int dim)
+{
+	return sqrt(sm_kernels->dot(x, x, dim));
+}
+
+void
+sm_orient(float *out, const float *x, double length, int dim)
+{
+	double factor = 1 / length;
+
+	for (int i = 0; i < dim; i++)
+		out[i] = (float) (x[i] * factor);
+	sm_rotate(out, dim);
+}
+
+double
+sm_make_unit(float *x, int dim)
+{
+	double length = length_of(x, dim);
+
+	if (!sm_length_is_codable(length))
+	{
+		memset(x, 0, sizeof(float) * dim);
+		x[0] = 1;
+		return 0;
+	}
+	for (int i = 0; i < dim; i++)
+		x[i] *= (float) (1 / length);
+	return length;
+}
+
+static int
+nearest_axis(const SmCodebook *book, const float *x, double *along)
+{
+	double dots[1 + SM_MAX_AXES];
+	int best = 0;
+
+	sm_kernels->dots(x, book->axes, book->dim, book->count, book->dim, dots);
+	for (int axis = 1; axis < book->count; axis++)
+		if (fabs(dots[1 + axis]) > fabs(dots[1 + best]))
+			best = axis;
+	*along = dots[1 + best];
+	return best;
+}
+
+static inline int
+level_of(float steps)
+{
+	steps = steps < -8 ? -8 : steps;
+	steps = steps > 7 ? 7 : steps;
+	return (int) (steps + 8);
+}
+
+/* sum += scale * (code - 7.5) */
+static void
+add_levels(float *restrict sum, const uint8_t *restrict code, float scale, int dim)
+{
+	int half = sm_code_bytes(dim);
+
+	for (int i = 0; i < half; i++)
+		sum[i] += scale * ((float) (code[i] & 15) - 7.5F);
+	for (int i = half; i < dim; i++)
+		sum[i] += scale * ((float) (code[i - half] >> 4) - 7.5F);
+}
+
+static void
+add_multiple(float *restrict sum, float factor, const float *restrict x, int dim)
+{
+	for (int i = 0; i < dim; i++)
+		sum[i] += factor * x[i];
+}
+
+void
+sm_decode_add(const SmCodebook *book, const SmCodes *rows, int i, float *sum)
+{
+	/* Only a damaged row names an axis that its index lacks. */
+	int axis = rows->axes[i] < book->count ? rows->axes[i] : 0;
+
+	add_multiple(sum, rows->factors[SM_FACTOR_ALONG][i], axis_at(book, axis), book->dim);
+	add_levels(sum, sm_row_code(rows, i), rows->factors[SM_FACTOR_SCALE][i], book->dim);
+}
+
+static const float *
+decode(const SmCodebook *book, const SmCodes *rows, int i)
+{
+	memset(book->scratch, 0, sizeof(float) * book->dim);
+	sm_decode_add(book, rows, i, book->scratch);
+	return book->scratch;
+}
+
+static const float *
+decode_levels(const SmCodebook *book, const SmCodes *rows, int i)
+{
+	float *levels = book->scratch + book->dim;
+
+	memset(levels, 0, sizeof(float) * book->dim);
+	add_levels(levels, sm_row_code(rows, i), 1, book->dim);
+	return levels;
+}
+
+static void
+choose_levels(uint8_t *restrict code, const float *restrict rest, int dim)
+{
+	double length = length_of(rest, dim);
+	float per_step = length < 1e-12 ? 0 : (float) (sqrt(dim) / (STEP * length));
+	int half = sm_code_bytes(dim);
+
+	for (int i = 0; i < half; i++)
+		code[i] = (uint8_t) level_of(rest[i] * per_step);
+	for (int i = half; i < dim; i++)
+		code[i - half] |= (uint8_t) (level_of(rest[i] * per_step) << 4);
+}
+
+void
+sm_encode(const SmCodebook *book, const float *unit, double length, const SmCodes *rows, int i)
+{
+	int dim = book->dim;
+	float *rest = book->scratch;
+	double along;
+	int axis = nearest_axis(book, unit, &along);
+	double levels_sums[3];
+	double sums[3];
+	double scale;
+	double shrink;
+
+	memcpy(rest, unit, sizeof(float) * dim);
+	add_multiple(rest, (float) -along, axis_at(book, axis), dim);
+	choose_levels(sm_row_code(rows, i), rest, dim);
+	sm_kernels->cosine_sums(decode_levels(book, rows, i), rest, dim, levels_sums);
+	scale = levels_sums[0] / levels_sums[1];
+
+	rows->axes[i] = (uint8_t) axis;
+	rows->factors[SM_FACTOR_ALONG][i] = (float) along;
+	rows->factors[SM_FACTOR_SCALE][i] = (float) scale;
+
+	/* Rescale, so that the error is at right angles to the approximation. */
+	sm_kernels->cosine_sums(decode(book, rows, i), unit, dim, sums);
+	shrink = sums[0] / sums[1];
+	rows->factors[SM_FACTOR_ALONG][i] = (float) (along * shrink);
+	rows->factors[SM_FACTOR_SCALE][i] = (float) (scale * shrink);
+
+	rows->factors[SM_FACTOR_ERROR][i] =
+		(float) sqrt(sm_kernels->l2_squared(decode(book, rows, i), unit, dim));
+	rows->factors[SM_FACTOR_SPREAD][i] = (float) (fabs(scale * shrink) * sqrt(levels_sums[1]));
+	rows->factors[SM_FACTOR_LENGTH][i] = (float) length;
+}
+
+static bool
+agrees(double stored, double defined)
+{
+	return fabs(stored - defined) <= TOLERANCE;
+}
+
+bool
+sm_code_fits(const SmCodebook *book, const float *unit, double length, const SmCodes *rows, int i)
+{
+	int dim = book->dim;
+	const float *x = decode(book, rows, i);
+	double levels = length_of(decode_levels(book, rows, i), dim);
+	double sums[3];
+
+	sm_kernels->cosine_sums(x, unit, dim, sums);
+	return rows->axes[i] < book->count && agrees(sums[0], sums[1]) &&
+		   agrees(rows->factors[SM_FACTOR_ERROR][i], sqrt(sm_kernels->l2_squared(x, unit, dim))) &&
+		   agrees(rows->factors[SM_FACTOR_SPREAD][i],
+				  fabsf(rows->factors[SM_FACTOR_SCALE][i]) * levels) &&
+		   agrees(rows->factors[SM_FACTOR_LENGTH][i] / length, 1);
+}
+
+bool
+sm_codebook_offer(SmCodebook *book, const float *mean)
+{
+	float *axis = book->axes + (size_t) book->count * book->dim;
+	double length = length_of(mean, book->dim);
+	double along;
+
+	if (book->count == SM_MAX_AXES)
+		return false;
+
+	/*
+	 * The rising bar keeps slots free for a large gain, such as a new model's
+	 * cone.  The floor stops a chase after rows that are all alike.
+	 */
+	nearest_axis(book, mean, &along);
+	if (!(fmax(1 - length * length, 1e-3) < pow(AXIS_GAIN, book->count) * (1 - along * along)))
+		return false;
+
+	memcpy(axis, mean, sizeof(float) * book->dim);
+	sm_make_unit(axis, book->dim);
+	book->count++;
+	return true;
+}
+
+static size_t
+half_stride(int dim)
+{
+	return SM_ROUND_UP((size_t) sm_code_bytes(dim), 64);
+}
+
+size_t
+sm_directions_bytes(int dim, int count)
+{
+	return 64 + count * (2 * half_stride(dim) + sizeof(SmDirection));
+}
+
+SmDirections
+sm_directions_at(void *memory, int dim, int count)
+{
+	int8_t *weights = (int8_t *) memory + -(uintptr_t) memory % 64;
+
+	return (SmDirections){.count = count,
+						  .half_stride = (int) half_stride(dim),
+						  .weights = weights,
+						  .items = (SmDirection *) (weights + 2 * half_stride(dim) * count)};
+}
+
+SmDirections
+sm_directions_slice(const SmDirections *directions, int first, int count)
+{
+	SmDirections slice = *directions;
+
+	slice.count = count;
+	slice.items += first;
+	slice.weights += (size_t) 2 * slice.half_stride * first;
+	return slice;
+}
+
+/* The largest magnitude.  Comparing bits, unlike floats, is a reduction that compilers vectorise.
+ */
+static float
+peak_of(const float *x, int dim)
+{
+	int32_t peak = 0;
+	float result;
+
+	for (int i = 0; i < dim; i++)
+	{
+		int32_t bits;
+
+		memcpy(&bits, x + i, sizeof(bits));
+		bits &= INT32_MAX;
+		peak = bits > peak ? bits : peak;
+	}
+	memcpy(&result, &peak, sizeof(result));
+	return result;
+}
+
+/* Rounds n values to multiples of step, and returns the sum of the multipliers. */
+static int32_t
+round_weights(int8_t *restrict weights, float *restrict rounded, const float *restrict w, int n,
+			  float step)
+{
+	int32_t sum = 0;
+
+	for (int i = 0; i < n; i++)
+	{
+		int32_t weight = (int32_t) (w[i] / step + 128.5F) - 128;
+
+		weights[i] = (int8_t) weight;
+		rounded[i] = (float) weight * step;
+		sum += weight;
+	}
+	return sum;
+}
+
+void
+sm_direction_set(const SmDirections *directions, int j, const SmCodebook *book, const float *w)
+{
+	SmDirections one = sm_directions_slice(directions, j, 1);
+	int dim = book->dim;
+	int half = sm_code_bytes(dim);
+	float step = fmaxf(peak_of(w, dim) / 127, 1e-15F);
+	float *rounded = book->scratch;
+	double dots[1 + SM_MAX_AXES];
+	int32_t sum;
+
+	memset(one.weights, 0, (size_t) 2 * one.half_stride);
+	sum = round_weights(one.weights, rounded, w, half, step) +
+		  round_weights(one.weights + one.half_stride, rounded + half, w + half, dim - half, step);
+	*one.items = (SmDirection){.half_step = step / 2,
+							   .error = (float) sqrt(sm_kernels->l2_squared(w, rounded, dim)),
+							   .offset = 15 * sum};
+
+	sm_kernels->dots(w, book->axes, dim, book->count, dim, dots);
+	for (int axis = 0; axis < book->count; axis++)
+		one.items->on_axis[axis] = (float) dots[1 + axis];
+}

@@ -1,0 +1,65 @@
+/*
+ * quantize.h
+ *		Turns rows into 4-bit codes and directions into int8 weights.
+ *
+ * All vectors here but sm_orient()'s input are in rotated coordinates.
+ */
+#ifndef SM_QUANTIZE_H
+#define SM_QUANTIZE_H
+
+#include "core/rows.h"
+
+/* Within these lengths no float4 sum of products, ours or pgvector's, overflows or vanishes. */
+#define SM_MIN_CODED_LENGTH 0x1p-40
+#define SM_MAX_CODED_LENGTH 0x1p40
+
+/*
+ * What codes are relative to.  An axis is a unit vector near many rows; their
+ * codes then spend no bits on what they share.  Axes are added, never changed.
+ */
+typedef struct SmCodebook
+{
+	int dim;
+	int count;		/* with axis 0, the zero vector */
+	float *axes;	/* dim values each */
+	float *scratch; /* SM_CODEBOOK_SCRATCH * dim values */
+} SmCodebook;
+
+#define SM_CODEBOOK_SCRATCH 2
+
+static inline bool
+sm_length_is_codable(double length)
+{
+	return length >= SM_MIN_CODED_LENGTH && length <= SM_MAX_CODED_LENGTH;
+}
+
+/* out = the rotation of x / length */
+extern void sm_orient(float *out, const float *x, double length, int dim);
+
+/* Scales x to unit length and returns the old one; a negligible x becomes any unit vector. */
+extern double sm_make_unit(float *x, int dim);
+
+/* Stores the code of a unit vector, and the length of the row that it came from, in row i. */
+extern void sm_encode(const SmCodebook *book, const float *unit, double length, const SmCodes *rows,
+					  int i);
+
+/* sum += the approximate direction of row i */
+extern void sm_decode_add(const SmCodebook *book, const SmCodes *rows, int i, float *sum);
+
+/* Whether row i is a code of this unit vector and length for which the bound holds. */
+extern bool sm_code_fits(const SmCodebook *book, const float *unit, double length,
+						 const SmCodes *rows, int i);
+
+/*
+ * Adds an axis for rows whose directions have this mean, if that would shorten
+ * their codes' errors enough.  book->axes must have room for SM_MAX_AXES.
+ */
+extern bool sm_codebook_offer(SmCodebook *book, const float *mean);
+
+extern size_t sm_directions_bytes(int dim, int count);
+extern SmDirections sm_directions_at(void *memory, int dim, int count);
+extern SmDirections sm_directions_slice(const SmDirections *directions, int first, int count);
+extern void sm_direction_set(const SmDirections *directions, int j, const SmCodebook *book,
+							 const float *w);
+
+#endif

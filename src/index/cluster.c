@@ -1,0 +1,254 @@
+/*
+ * cluster.c
+ *		Spherical k-means on coded rows.
+ *
+ * Working on the codes lets the integer kernels do the heavy part, and lets a
+ * partition split without a visit to the table.
+ */
+#include "index/cluster.h"
+
+#include <math.h>
+
+#include "common/hashfn.h"
+#include "miscadmin.h"
+
+/* A tile of rows and centres whose dot products stay in the first-level cache. */
+#define TILE_ROWS 64
+#define TILE_CENTRES 32
+
+#define MAX_FAN_OUT 24
+#define DIVIDE_ROUNDS 4
+
+void
+sm_mean_direction(const SmCodebook *book, const SmCodes *rows, float *mean)
+{
+	memset(mean, 0, sizeof(float) * book->dim);
+	for (int i = 0; i < rows->count; i++)
+		sm_decode_add(book, rows, i, mean);
+	for (int k = 0; k < book->dim; k++)
+		mean[k] /= (float) rows->count;
+}
+
+void
+sm_assign(const SmCodes *rows, const SmDirections *centres, int32 *labels)
+{
+	int32 dots[TILE_ROWS * TILE_CENTRES] = {0};
+
+	for (int first = 0; first < rows->count; first += TILE_ROWS)
+	{
+		SmCodes tile = sm_rows_slice(rows, first, Min(TILE_ROWS, rows->count - first));
+		int32 nearest[TILE_ROWS] = {0};
+		float best[TILE_ROWS];
+
+		for (int i = 0; i < TILE_ROWS; i++)
+			best[i] = -2;
+		for (int j = 0; j < centres->count; j += TILE_CENTRES)
+		{
+			SmDirections some =
+				sm_directions_slice(centres, j, Min(TILE_CENTRES, centres->count - j));
+
+			sm_kernels->code_dots(&tile, &some, dots, (SmAhead){0});
+			sm_kernels->code_nearest(&tile, &some, dots, j, best, nearest);
+			CHECK_FOR_INTERRUPTS();
+		}
+		memcpy(labels + first, nearest, sizeof(int32) * tile.count);
+	}
+}
+
+/* A counting sort: the rows' numbers by label, and where each label's run ends. */
+static int *
+order_by_label(const int32 *labels, int count, int groups, int **ends)
+{
+	int *order = palloc(sizeof(int) * count);
+	int *next = palloc0(sizeof(int) * (groups + 1));
+
+	for (int i = 0; i < count; i++)
+		next[labels[i] + 1]++;
+	for (int g = 1; g < groups; g++)
+		next[g] += next[g - 1];
+	for (int i = 0; i < count; i++)
+		order[next[labels[i]]++] = i;
+	*ends = next;
+	return order;
+}
+
+static SmDirections
+centre_of_each(const SmCodebook *book, const SmCodes *rows, const int *order, const int *ends,
+			   int groups, int min_rows, void *memory)
+{
+	SmDirections centres = sm_directions_at(memory, book->dim, groups);
+	float *sum = palloc(sizeof(float) * book->dim);
+
+	centres.count = 0;
+	for (int g = 0, start = 0; g < groups; start = ends[g++])
+	{
+		if (ends[g] - start < min_rows)
+			continue;
+		memset(sum, 0, sizeof(float) * book->dim);
+		for (int i = start; i < ends[g]; i++)
+			sm_decode_add(book, rows, order[i], sum);
+		sm_make_unit(sum, book->dim);
+		sm_direction_set(&centres, centres.count++, book, sum);
+		CHECK_FOR_INTERRUPTS();
+	}
+	pfree(sum);
+	return centres;
+}
+
+static void *
+centre_memory(const SmCodebook *book, int groups)
+{
+	return palloc_extended(sm_directions_bytes(book->dim, groups), MCXT_ALLOC_HUGE);
+}
+
+static SmDirections
+find_centres(const SmCodebook *book, const SmCodes *rows, const int32 *labels, int groups,
+			 int min_rows, void *memory)
+{
+	int *ends;
+	int *order = order_by_label(labels, rows->count, groups, &ends);
+	int largest = ends[0];
+	SmDirections centres;
+
+	for (int g = 1; g < groups; g++)
+		largest = Max(largest, ends[g] - ends[g - 1]);
+	centres =
+		centre_of_each(book, rows, order, ends, groups, Min(Max(min_rows, 1), largest), memory);
+	pfree(order);
+	pfree(ends);
+	return centres;
+}
+
+SmDirections
+sm_centres(const SmCodebook *book, const SmCodes *rows, const int32 *labels, int groups,
+		   int min_rows)
+{
+	return find_centres(book, rows, labels, groups, min_rows, centre_memory(book, groups));
+}
+
+int
+sm_refine(const SmCodebook *book, const SmCodes *rows, int32 *labels, int groups, int min_rows,
+		  int rounds)
+{
+	void *memory = centre_memory(book, groups);
+
+	for (int round = 0; round < rounds && groups > 1; round++)
+	{
+		SmDirections centres = find_centres(book, rows, labels, groups, min_rows, memory);
+
+		sm_assign(rows, &centres, labels);
+		groups = centres.count;
+	}
+	pfree(memory);
+	return groups;
+}
+
+void
+sm_sort_by_label(const SmCodebook *book, const SmCodes *rows, int32 *labels, int groups)
+{
+	SmCodes held = sm_rows_new(book->dim, rows->payload_bytes, 1);
+	int *ends;
+	int *order = order_by_label(labels, rows->count, groups, &ends);
+
+	/* Follow each cycle of the permutation, so that the rows need no second home. */
+	for (int start = 0; start < rows->count; start++)
+	{
+		int at = start;
+
+		if (order[start] == start)
+			continue;
+		sm_row_copy(&held, 0, rows, start);
+		while (order[at] != start)
+		{
+			int from = order[at];
+
+			sm_row_copy(rows, at, rows, from);
+			order[at] = at;
+			at = from;
+			CHECK_FOR_INTERRUPTS();
+		}
+		sm_row_copy(rows, at, &held, 0);
+		order[at] = at;
+	}
+
+	for (int g = 0, i = 0; g < groups; g++)
+		for (; i < ends[g]; i++)
+			labels[i] = g;
+	pfree(order);
+	pfree(ends);
+	pfree(held.payloads);
+}
+
+SmCodes
+sm_group_at(const SmCodes *rows, const int32 *labels, int first)
+{
+	int end = first + 1;
+
+	while (end < rows->count && labels[end] == labels[first])
+		end++;
+	return sm_rows_slice(rows, first, end - first);
+}
+
+/* Labels the rows by the nearest of some of them, picked at random but the same every time. */
+static void
+seed_labels(const SmCodebook *book, const SmCodes *rows, int groups, int32 *labels)
+{
+	void *memory = centre_memory(book, groups);
+	int seeds[MAX_FAN_OUT];
+	int ends[MAX_FAN_OUT];
+	int stretch = rows->count / groups;
+	SmDirections centres;
+
+	for (int g = 0; g < groups; g++)
+	{
+		seeds[g] = g * stretch + (int) (murmurhash32(rows->count + g) % stretch);
+		ends[g] = g + 1;
+	}
+	centres = centre_of_each(book, rows, seeds, ends, groups, 1, memory);
+	sm_assign(rows, &centres, labels);
+	pfree(memory);
+}
+
+/* Labels from *next_label on. */
+static void
+divide(const SmCodebook *book, const SmCodes *rows, int target, int32 *labels, int *next_label)
+{
+	int wanted = (rows->count + target / 2) / target;
+	int groups = wanted <= MAX_FAN_OUT ? wanted : (int) Min(MAX_FAN_OUT, ceil(sqrt(wanted)));
+
+	check_stack_depth();
+	if (rows->count <= target + target / 2)
+	{
+		for (int i = 0; i < rows->count; i++)
+			labels[i] = *next_label;
+		(*next_label)++;
+		return;
+	}
+
+	seed_labels(book, rows, groups, labels);
+	groups = sm_refine(book, rows, labels, groups, target / 4, DIVIDE_ROUNDS);
+	sm_sort_by_label(book, rows, labels, groups);
+
+	/* Rows that are nearly all alike can only be halved as they lie. */
+	if (labels[rows->count / 20] == labels[rows->count - 1 - rows->count / 20])
+		for (int i = 0; i < rows->count; i++)
+			labels[i] = i >= rows->count / 2;
+
+	for (int first = 0; first < rows->count;)
+	{
+		SmCodes group = sm_group_at(rows, labels, first);
+
+		divide(book, &group, target, labels + first, next_label);
+		first += group.count;
+	}
+}
+
+int
+sm_cluster(const SmCodebook *book, const SmCodes *rows, int target, int32 *labels)
+{
+	int groups = 0;
+
+	if (rows->count > 0)
+		divide(book, rows, target, labels, &groups);
+	return groups;
+}

@@ -1,0 +1,52 @@
+/*
+ * entry.c
+ *		From a table's row to the index's.
+ */
+#include "index/entry.h"
+
+#include "core/distance.h"
+
+SmCodes
+sm_rows_new(int dim, int payload_bytes, int capacity)
+{
+	SmRowLayout layout = sm_row_layout(dim, payload_bytes, capacity, 0);
+
+	return sm_rows_at(&layout, palloc_extended(layout.bytes, MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO), 0);
+}
+
+void
+sm_check_fits(Relation rel, int dim, const SmVector *vector)
+{
+	if (vector->dim != dim)
+		ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
+				errmsg("vector has %d dimensions, but index \"%s\" holds vectors of %d",
+					   vector->dim, RelationGetRelationName(rel), dim),
+				errhint("Give each size a partial index, as in WHERE vector_dims(embedding) = %d. "
+						"If no row has the old size any more, REINDEX.",
+						dim));
+}
+
+SmKind
+sm_classify(const SmVector *vector, float *unit, double *length)
+{
+	if (vector == NULL)
+		return SM_KIND_NULLS;
+	*length = sm_norm(vector->x, vector->dim);
+	if (!sm_length_is_codable(*length))
+		return *length == 0 ? SM_KIND_ZEROS : SM_KIND_UNCODED;
+	sm_orient(unit, vector->x, *length, vector->dim);
+	return SM_KIND_PARTITION;
+}
+
+SmKind
+sm_entry_make(const SmCodebook *book, const SmVector *vector, ItemPointer tid, float *unit,
+			  const SmCodes *rows, int i)
+{
+	double length;
+	SmKind kind = sm_classify(vector, unit, &length);
+
+	memcpy(sm_row_payload(rows, i), tid, sizeof(ItemPointerData));
+	if (kind == SM_KIND_PARTITION)
+		sm_encode(book, unit, length, rows, i);
+	return kind;
+}

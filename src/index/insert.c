@@ -1,0 +1,128 @@
+/*
+ * insert.c
+ *		Adds a row to the nearest partition, and splits that when it is full.
+ */
+#include "index/am.h"
+
+#include "miscadmin.h"
+#include "utils/memutils.h"
+
+#include "index/regroup.h"
+
+/*
+ * Appends to a chain that was live at index->meta's version.  Returns -1, having
+ * done nothing, if a change has committed since; else as sm_chain_append().
+ */
+static int64
+try_append(SmIndex *index, SmKind kind, SmChain chain, const SmCodes *row)
+{
+	int64 full_rows = -1;
+
+	sm_chain_lock(index, &chain);
+	if (!sm_meta_refresh(index))
+		full_rows = sm_chain_append(index, kind, &chain, row, 0);
+	sm_chain_unlock(index, &chain);
+	return full_rows;
+}
+
+static bool
+try_first_partition(SmIndex *index, SmCodebook *book, const SmCodes *row)
+{
+	bool is_first;
+
+	sm_change_lock(index, true);
+	is_first = index->meta.partitions == 0;
+	if (is_first)
+	{
+		SmChange change;
+		SmRegroup regroup;
+
+		sm_change_begin(&change, index);
+		sm_regroup_begin(&regroup, &change, book, sm_partition_target(index, 1));
+		sm_regroup_add(&regroup, row, 0);
+		sm_regroup_flush(&regroup);
+		sm_change_commit(&change);
+	}
+	sm_change_unlock(index);
+	return is_first;
+}
+
+static bool
+try_nearest_partition(SmIndex *index, SmCodebook *book, const float *unit, const SmCodes *row)
+{
+	SmDirectory directory = sm_directory_near(index, book, unit);
+	float best_promise = -2;
+	int best = 0;
+	int64 full_rows;
+
+	if (directory.count == 0)
+		return try_first_partition(index, book, row);
+	for (int i = 0; i < directory.count; i++)
+		if (unlikely(directory.promise[i] > best_promise))
+		{
+			best_promise = directory.promise[i];
+			best = i;
+		}
+
+	full_rows = try_append(index, SM_KIND_PARTITION, directory.chains[best], row);
+	if (full_rows > 0)
+	{
+		int target = sm_partition_target(index, sm_directory_rows(&directory));
+
+		/* If the lock is taken, the insert that fills the next page will try again. */
+		if (full_rows >= (int64) SM_SPLIT_FACTOR * target && sm_change_lock(index, false))
+		{
+			sm_rebalance(index, &directory.chains[best], target);
+			sm_change_unlock(index);
+		}
+	}
+	return full_rows >= 0;
+}
+
+static void
+insert_vector(Relation rel, const SmVector *vector, ItemPointer tid)
+{
+	SmCodebook book = {0};
+	SmIndex index;
+	SmCodes row;
+	SmKind kind;
+	float *unit;
+
+	sm_index_open(&index, rel);
+	if (vector != NULL)
+	{
+		if (index.meta.dim == 0)
+		{
+			sm_change_lock(&index, true);
+			if (index.meta.dim == 0)
+				sm_index_set_dim(&index, vector->dim);
+			sm_change_unlock(&index);
+		}
+		sm_check_fits(rel, (int) index.meta.dim, vector);
+		book = sm_codebook_read(&index);
+	}
+
+	row = sm_rows_new(book.dim, sizeof(ItemPointerData), 1);
+	unit = palloc(sizeof(float) * book.dim);
+	kind = sm_entry_make(&book, vector, tid, unit, &row, 0);
+
+	while (kind == SM_KIND_PARTITION ? !try_nearest_partition(&index, &book, unit, &row)
+									 : try_append(&index, kind, index.meta.roots[kind], &row) < 0)
+		CHECK_FOR_INTERRUPTS();
+}
+
+bool
+sm_insert(Relation rel, Datum *values, bool *isnull, ItemPointer tid, Relation heap,
+		  IndexUniqueCheck unique, bool unchanged, IndexInfo *info)
+{
+	MemoryContext caller;
+
+	if (info->ii_AmCache == NULL)
+		info->ii_AmCache =
+			AllocSetContextCreate(info->ii_Context, "structmatch insert", ALLOCSET_DEFAULT_SIZES);
+	caller = MemoryContextSwitchTo(info->ii_AmCache);
+	insert_vector(rel, isnull[0] ? NULL : sm_vector_from_datum(values[0]), tid);
+	MemoryContextSwitchTo(caller);
+	MemoryContextReset(info->ii_AmCache);
+	return false;
+}

@@ -1,0 +1,281 @@
+/*
+ * round.c
+ *		One pass over the codes, which finds the rows worth scoring next.
+ *
+ * A row's estimate is far closer to its score than its bound is.  So the estimate
+ * a little past the depth wanted is almost surely under the last score wanted,
+ * and a row whose bound is under that can wait for a later round.
+ */
+#include "index/round.h"
+
+#include <math.h>
+
+#include "common/hashfn.h"
+
+#include "core/recall.h"
+
+#define SH_PREFIX sm_seen
+#define SH_ELEMENT_TYPE SmSeenRow
+#define SH_KEY_TYPE int64
+#define SH_KEY tid
+#define SH_HASH_KEY(table, key) murmurhash32((uint32) ((key) >> 16) * 293 + (uint16) (key))
+#define SH_EQUAL(table, a, b) ((a) == (b))
+#define SH_SCOPE extern
+#define SH_DEFINE
+#include "lib/simplehash.h"
+
+#define ST_SORT sort_items
+#define ST_ELEMENT_TYPE SmItem
+#define ST_COMPARE(a, b) (((a)->key < (b)->key) - ((a)->key > (b)->key))
+#define ST_SCOPE static
+#define ST_DEFINE
+#include "lib/sort_template.h"
+
+#define FIRST_ROOM 512
+
+typedef struct Collector
+{
+	SmRound *round;
+	SmSpool *spool; /* if set, takes the place of the candidates */
+	int room;
+	SmKey cut;	   /* rows at or under this did not fit */
+	SmKey uniform; /* the key of every row in the chains being read, if they have no bounds */
+
+	SmBoundForm form;
+	SmPageValues values;
+
+	/* The best estimates, negated so that the worst is on top, and where each was found. */
+	SmHeap leaders;
+	int leader_limit;
+	float threshold; /* the worst of them, once there are enough */
+	const SmChain *visiting;
+} Collector;
+
+static SmKey
+key_of(const Collector *collector, float output)
+{
+	return sm_key(sm_bound_value(collector->round->ranking->bound, output));
+}
+
+static SmKey
+ceiling_of(const Collector *collector)
+{
+	if (collector->threshold == -INFINITY)
+		return collector->cut;
+	return Max(collector->cut, key_of(collector, collector->threshold));
+}
+
+static void
+drop_hopeless(Collector *collector)
+{
+	SmHeap *candidates = &collector->round->candidates;
+	SmKey ceiling = ceiling_of(collector);
+	int kept = 0;
+
+	for (int i = 0; i < candidates->count; i++)
+	{
+		candidates->items[kept] = candidates->items[i];
+		kept += candidates->items[i].key >= ceiling;
+	}
+	candidates->count = kept;
+}
+
+static void
+make_room(Collector *collector)
+{
+	SmHeap *candidates = &collector->round->candidates;
+
+	drop_hopeless(collector);
+	if (candidates->count <= collector->room / 2)
+		return;
+	if (collector->room < collector->round->capacity)
+	{
+		collector->room = Min(2 * collector->room, collector->round->capacity);
+		candidates->items = repalloc(candidates->items, sizeof(SmItem) * collector->room);
+		return;
+	}
+	sort_items(candidates->items, candidates->count);
+	candidates->count = collector->room / 2;
+	collector->cut = candidates->items[candidates->count].key;
+}
+
+static void
+offer(Collector *collector, SmKey key, const SmCodes *rows, int i)
+{
+	SmRound *round = collector->round;
+	int64 tid;
+
+	if (key <= collector->cut || key < round->ranking->floor)
+		return;
+	tid = sm_tid_pack(round->index, rows, i);
+	if (round->seen->members > 0 && sm_seen_lookup(round->seen, tid) != NULL)
+		return;
+
+	if (collector->spool != NULL)
+		sm_spool_put(collector->spool, tid, 0, NULL, 0);
+	else
+	{
+		round->candidates.items[round->candidates.count++] = (SmItem){key, tid};
+		if (round->candidates.count == collector->room)
+			make_room(collector);
+	}
+}
+
+static void
+add_leader(Collector *collector, float estimate, const SmChain *chain)
+{
+	SmHeap *leaders = &collector->leaders;
+	SmItem item = {sm_key(-estimate), collector->visiting ? chain - collector->visiting : 0};
+
+	if (leaders->count < collector->leader_limit)
+		sm_heap_push(leaders, item);
+	else
+		sm_heap_sift(leaders, 0, item);
+	if (leaders->count == collector->leader_limit)
+		collector->threshold = (float) -sm_key_value(sm_heap_top(leaders));
+}
+
+static void
+visit_codes(const SmVisit *visit, void *arg)
+{
+	Collector *collector = arg;
+	const SmPageValues *values = &collector->values;
+
+	collector->round->counts->codes += visit->rows.count;
+	if (likely(sm_page_evaluate(values, visit, &collector->form) < collector->threshold))
+		return;
+	for (int i = 0; i < visit->rows.count; i++)
+	{
+		if (likely(values->bounds[i] < collector->threshold))
+			continue;
+		if (values->estimates[i] > collector->threshold && collector->leader_limit > 0)
+			add_leader(collector, values->estimates[i], visit->chain);
+		offer(collector, key_of(collector, values->bounds[i]), &visit->rows, i);
+	}
+}
+
+static void
+visit_uniform(const SmVisit *visit, void *arg)
+{
+	Collector *collector = arg;
+
+	for (int i = 0; i < visit->rows.count && collector->uniform > collector->cut; i++)
+		offer(collector, collector->uniform, &visit->rows, i);
+}
+
+static void
+read_all_partitions(Collector *collector)
+{
+	SmRound *round = collector->round;
+	SmDirectory directory;
+
+	collector->uniform = round->ranking->coded;
+	directory = sm_partitions_read(round->index,
+								   round->ranking->bound ? visit_codes : visit_uniform, collector);
+	round->counts->partitions += directory.count;
+}
+
+/* Returns false if a partition was replaced under us. */
+static bool
+read_promising_partitions(Collector *collector, int depth, double recall)
+{
+	SmRound *round = collector->round;
+	SmDirectory directory = sm_directory_read(round->index, &collector->form);
+	SmHeap order = sm_directory_rank(&directory);
+	SmChain *chains = palloc(sizeof(SmChain) * directory.count);
+	SmItem *leaders = palloc(sizeof(SmItem) * collector->leader_limit);
+	SmProgress progress = {.total = directory.count, .leaders = leaders, .depth = depth};
+
+	collector->visiting = chains;
+	while (order.count > 0)
+	{
+		int batch = Min(sm_recall_next_batch(progress.visited), order.count);
+
+		for (int i = 0; i < batch; i++)
+			chains[progress.visited + i] = directory.chains[sm_heap_pop(&order).value];
+		if (!sm_chains_read(round->index, SM_KIND_PARTITION, chains + progress.visited, batch, NULL,
+							visit_codes, collector))
+			return false;
+		progress.visited += batch;
+		round->counts->partitions += batch;
+
+		if (collector->leaders.count < collector->leader_limit)
+			continue;
+		progress.leader_count = collector->leaders.count;
+		memcpy(leaders, collector->leaders.items, sizeof(SmItem) * progress.leader_count);
+		sort_items(leaders, progress.leader_count);
+		if (sm_recall_expected(&progress) >= recall)
+			break;
+	}
+	return true;
+}
+
+static void
+read_roots(Collector *collector)
+{
+	SmRound *round = collector->round;
+
+	for (int kind = 0; kind < SM_TID_ROOTS; kind++)
+	{
+		collector->uniform = round->ranking->roots[kind];
+		if (collector->uniform >= Max(ceiling_of(collector), round->ranking->floor))
+			sm_root_read(round->index, kind, visit_uniform, collector);
+	}
+}
+
+static Collector
+begin_round(SmRound *round)
+{
+	Collector collector = {.round = round, .cut = SM_KEY_MIN, .threshold = -INFINITY};
+
+	if (round->ranking->bound != NULL)
+	{
+		collector.form = round->ranking->bound->form;
+		collector.values = sm_page_values(round->index, &collector.form);
+	}
+	round->counts->rounds++;
+	return collector;
+}
+
+void
+sm_round_collect(SmRound *round, double depth, double recall)
+{
+	Collector collector = begin_round(round);
+	double leaders = recall < 1 ? sm_recall_leaders(depth) : 1.5 * depth + 32;
+	bool approximate = recall < 1 && leaders <= round->capacity && round->ranking->bound != NULL;
+
+	collector.room = Min(FIRST_ROOM, round->capacity);
+	round->candidates = (SmHeap){.items = palloc(sizeof(SmItem) * collector.room)};
+	collector.leader_limit = leaders <= round->capacity ? (int) leaders : 0;
+	collector.leaders.items = palloc(sizeof(SmItem) * collector.leader_limit);
+
+	if (!approximate)
+		read_all_partitions(&collector);
+	else
+	{
+		collector.form.caution = sm_recall_caution(recall, (int) round->index->meta.dim);
+		if (!read_promising_partitions(&collector, (int) depth, recall))
+		{
+			sm_round_collect(round, depth, 1);
+			return;
+		}
+	}
+	read_roots(&collector);
+
+	drop_hopeless(&collector);
+	sm_heap_build(&round->candidates);
+	round->ceiling = ceiling_of(&collector);
+	if (round->ceiling < round->ranking->floor)
+		round->ceiling = SM_KEY_MIN;
+	round->approximate = approximate;
+}
+
+void
+sm_round_spool(SmRound *round, SmSpool *spool)
+{
+	Collector collector = begin_round(round);
+
+	collector.spool = spool;
+	read_all_partitions(&collector);
+	read_roots(&collector);
+}

@@ -1,0 +1,219 @@
+/*
+ * search.c
+ *		Streams a table's rows in the order of their keys.
+ *
+ * Candidates are scored in the order of their bounds, and a scored row leaves once
+ * no bound is above it.  When a round's candidates run out, a deeper round follows.
+ * When the rows seen would outgrow work_mem, the rest are scored in heap order
+ * and sorted, which can spill to disk.
+ */
+#include "index/search.h"
+
+#include <math.h>
+
+#include "miscadmin.h"
+#include "utils/memutils.h"
+
+/* A candidate, a leader and its copy, a scored row and its half-empty hash slot. */
+#define BYTES_PER_ROW (4 * sizeof(SmItem) + 2 * sizeof(SmSeenRow))
+
+/* An exact round costs the same at any depth, so it pays to overshoot. */
+#define EXACT_GROWTH 16
+#define APPROXIMATE_GROWTH 8
+
+struct SmSearch
+{
+	SmRound round;
+	SmSearchGoal goal;
+	SmRescore rescore;
+	void *arg;
+	MemoryContext context;
+	MemoryContext round_context;
+
+	SmHeap scored; /* waiting to leave */
+	int scored_room;
+	int64 returned;
+	int64 rejected;
+
+	SmSpool rest; /* in use if it has a sort */
+};
+
+int
+sm_search_capacity(void)
+{
+	return (int) Min((size_t) work_mem * 1024 / BYTES_PER_ROW, MaxAllocSize / BYTES_PER_ROW);
+}
+
+static void
+collect(SmSearch *search)
+{
+	MemoryContext caller;
+
+	MemoryContextReset(search->round_context);
+	caller = MemoryContextSwitchTo(search->round_context);
+	sm_round_collect(&search->round, search->goal.depth, search->goal.recall);
+	MemoryContextSwitchTo(caller);
+}
+
+SmSearch *
+sm_search_begin(SmIndex *index, const SmRanking *ranking, SmSearchGoal goal, SmRescore rescore,
+				void *arg, SmScanCounts *counts)
+{
+	SmSearch *search = palloc(sizeof(SmSearch));
+
+	*search = (SmSearch){.round = {.index = index,
+								   .ranking = ranking,
+								   .counts = counts,
+								   .seen = sm_seen_create(CurrentMemoryContext, 128, NULL),
+								   .capacity = sm_search_capacity()},
+						 .goal = goal,
+						 .rescore = rescore,
+						 .arg = arg,
+						 .context = CurrentMemoryContext,
+						 .scored_room = 128};
+	search->round_context =
+		AllocSetContextCreate(CurrentMemoryContext, "structmatch round", ALLOCSET_DEFAULT_SIZES);
+	search->scored.items = palloc(sizeof(SmItem) * search->scored_room);
+	collect(search);
+	return search;
+}
+
+static bool
+score_row(SmSearch *search, int64 tid, SmKey *key)
+{
+	CHECK_FOR_INTERRUPTS();
+	search->round.counts->rescored++;
+	return search->rescore(sm_tid_unpack(tid), key, search->arg);
+}
+
+static void
+score_candidate(SmSearch *search)
+{
+	SmItem item = sm_heap_pop(&search->round.candidates);
+	bool seen;
+
+	sm_seen_insert(search->round.seen, item.value, &seen);
+	if (seen)
+		return;
+	if (!score_row(search, item.value, &item.key))
+	{
+		search->rejected++;
+		return;
+	}
+	if (search->scored.count == search->scored_room)
+	{
+		search->scored_room *= 2;
+		search->scored.items = repalloc(search->scored.items, sizeof(SmItem) * search->scored_room);
+	}
+	sm_heap_push(&search->scored, item);
+}
+
+static void
+sort_the_rest(SmSearch *search)
+{
+	MemoryContext caller = MemoryContextSwitchTo(search->context);
+	int64 previous = -1;
+	SmSpool tids;
+	int64 tid;
+	int64 unused;
+
+	MemoryContextReset(search->round_context);
+	sm_spool_begin(&search->rest, work_mem / 2, NULL);
+	while (search->scored.count > 0)
+	{
+		SmItem item = search->scored.items[--search->scored.count];
+
+		sm_spool_put(&search->rest, ~item.key, item.value, NULL, 0);
+	}
+	pfree(search->scored.items);
+
+	sm_spool_begin(&tids, work_mem / 2, NULL);
+	sm_round_spool(&search->round, &tids);
+	sm_seen_destroy(search->round.seen);
+	tuplesort_performsort(tids.sort);
+	for (; sm_spool_get(&tids, &tid, &unused); previous = tid)
+	{
+		SmKey key;
+
+		if (tid != previous && score_row(search, tid, &key))
+			sm_spool_put(&search->rest, ~key, tid, NULL, 0);
+	}
+	tuplesort_end(tids.sort);
+	tuplesort_performsort(search->rest.sort);
+	MemoryContextSwitchTo(caller);
+}
+
+static void
+deepen(SmSearch *search)
+{
+	SmSearchGoal *goal = &search->goal;
+	double passed = (double) search->returned;
+	double reached = passed + (double) search->rejected;
+
+	if (!search->round.approximate || search->round.ceiling == SM_KEY_MIN)
+	{
+		/* Only an exact round can show that no row is left. */
+		if (!search->round.approximate)
+			goal->depth = Max(goal->depth, reached) * EXACT_GROWTH;
+		goal->recall = 1;
+	}
+	else
+	{
+		/* Go by the share of rows that has passed the filters, with room for bad luck. */
+		double growth = passed < goal->limit ? 1.5 * goal->limit / (passed + 0.5) : 4;
+
+		goal->depth = Max(goal->depth, reached) * Max(2, Min(growth, APPROXIMATE_GROWTH));
+	}
+	collect(search);
+}
+
+/* An approximate round vouches for its recall only as far down as it aimed. */
+static bool
+is_out_of_depth(const SmSearch *search)
+{
+	return search->round.approximate &&
+		   (double) (search->returned + search->rejected) > search->goal.depth * 1.25 + 2;
+}
+
+bool
+sm_search_next(SmSearch *search, ItemPointer tid)
+{
+	SmRound *round = &search->round;
+	int64 packed;
+	int64 unused;
+
+	while (search->rest.sort == NULL)
+	{
+		SmKey unscored = Max(sm_heap_top(&round->candidates), round->ceiling);
+
+		/* Below its last candidate, an approximate round knows nothing. */
+		if (round->approximate && (unscored == SM_KEY_MIN || is_out_of_depth(search)))
+			deepen(search);
+		else if (search->scored.count > 0 && sm_heap_top(&search->scored) >= unscored)
+		{
+			*tid = sm_tid_unpack(sm_heap_pop(&search->scored).value);
+			search->returned++;
+			return true;
+		}
+		else if (unscored == SM_KEY_MIN)
+			return false;
+		else if (round->seen->members >= (uint32) round->capacity)
+			sort_the_rest(search);
+		else if (round->candidates.count > 0)
+			score_candidate(search);
+		else
+			deepen(search);
+	}
+
+	if (!sm_spool_get(&search->rest, &unused, &packed))
+		return false;
+	*tid = sm_tid_unpack(packed);
+	return true;
+}
+
+void
+sm_search_end(SmSearch *search)
+{
+	if (search->rest.sort != NULL)
+		tuplesort_end(search->rest.sort);
+}

@@ -1,0 +1,33 @@
+/*
+ * search.h
+ *		Streams a table's rows in the order of their keys.
+ */
+#ifndef SM_SEARCH_H
+#define SM_SEARCH_H
+
+#include "index/round.h"
+
+/* Computes a row's true key; false if the row is invisible or filtered out. */
+typedef bool (*SmRescore)(ItemPointerData tid, SmKey *key, void *arg);
+
+typedef struct SmSearchGoal
+{
+	double limit; /* the rows likely to be read; only a hint unless recall is under 1 */
+	double depth; /* how far down the ranking that is likely to take us, given filters */
+
+	/* Under 1, every row still comes exactly once, but some may come late. */
+	double recall;
+} SmSearchGoal;
+
+typedef struct SmSearch SmSearch;
+
+/* The most rows that a search takes in order of their bounds, before it sorts all the rest. */
+extern int sm_search_capacity(void);
+
+/* Lives in the current memory context.  index->meta must be newer than the snapshot. */
+extern SmSearch *sm_search_begin(SmIndex *index, const SmRanking *ranking, SmSearchGoal goal,
+								 SmRescore rescore, void *arg, SmScanCounts *counts);
+extern bool sm_search_next(SmSearch *search, ItemPointer tid);
+extern void sm_search_end(SmSearch *search);
+
+#endif

@@ -1,0 +1,195 @@
+/*
+ * bound_loops.h
+ *		From integer dot products to estimates and bounds, for every target.
+ *
+ * Needs float_loops.h, square_root(), load_axes() and look_up().  The argument
+ * is in core/README.
+ */
+
+/* Below this share of its squared length left, a row's cosine is bounded only by 1. */
+#define NEAR_SPAN 0.01F
+
+/* Keeps a difference of squares from rounding below its true value. */
+#define SQUARES_SLACK 1e-5F
+
+/* The factors of WIDTH rows; zeros past the last row. */
+typedef struct RowLanes
+{
+	Floats factor[SM_FACTOR_COUNT];
+	Ints axis;
+	Ints present;
+} RowLanes;
+
+INLINE Floats
+splat(float value)
+{
+	return value - (Floats){0};
+}
+
+INLINE Floats
+choose(Ints mask, Floats yes, Floats no)
+{
+	return (Floats) ((mask & (Ints) yes) | (~mask & (Ints) no));
+}
+
+INLINE Floats
+larger(Floats a, Floats b)
+{
+	return choose(a > b, a, b);
+}
+
+INLINE RowLanes
+load_rows(const SmCodes *rows, int i)
+{
+	static const int32_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+	RowLanes lanes;
+
+	UNROLLED
+	for (int f = 0; f < SM_FACTOR_COUNT; f++)
+		lanes.factor[f] = load_available(rows->factors[f] + i, rows->count - i);
+	lanes.axis = load_axes(rows->axes + i) & (SM_MAX_AXES - 1);
+	lanes.present = load_ints(numbers) < rows->count - i;
+	return lanes;
+}
+
+/* w.x for each row's approximation x, to within w's rounding error times the row's spread. */
+INLINE Floats
+project(const RowLanes *rows, const SmDirection *w, const int32_t *dots)
+{
+	Ints centred = (load_ints(dots) & rows->present) * 2 - w->offset;
+
+	return rows->factor[SM_FACTOR_ALONG] * look_up(w->on_axis, rows->axis) +
+		   rows->factor[SM_FACTOR_SCALE] * w->half_step * __builtin_convertvector(centred, Floats);
+}
+
+/* What is known of a row's dot product with q or t. */
+typedef struct Projection
+{
+	Floats value;
+	Floats doubt;
+} Projection;
+
+/* Bounds (a q + b t).d, and gives its likely value. */
+INLINE Floats
+bound_sum(const SmBoundForm *form, Floats error, Floats a, Projection q, Floats b, Projection t,
+		  Floats *estimate)
+{
+	Floats value = a * q.value + b * t.value;
+	Floats doubt = absolute(a) * q.doubt + absolute(b) * t.doubt;
+	Floats size = absolute(a) + absolute(b) * form->target_weight;
+	Floats length2 = a * a * form->qq + 2 * a * b * form->qt + b * b * form->tt;
+	Floats parallel = larger(absolute(value) - doubt, splat(0));
+	Floats across2 = length2 - parallel * parallel + SQUARES_SLACK * size * size;
+
+	*estimate = value;
+	return value + doubt + error * square_root(larger(across2, splat(0)));
+}
+
+KERNEL float
+code_bounds(const SmCodes *codes, const SmBoundForm *shared, const int32_t *dots, float *estimates,
+			float *bounds)
+{
+	/* A copy, which the stores below cannot alias. */
+	const SmBoundForm form = *shared;
+	size_t stride = sm_lane_stride(codes->count);
+	Floats highest = splat(-INFINITY);
+	float result = -INFINITY;
+
+	for (int i = 0; i < codes->count; i += WIDTH)
+	{
+		RowLanes rows = load_rows(codes, i);
+		Floats error = rows.factor[SM_FACTOR_ERROR] * form.caution;
+		Floats spread = rows.factor[SM_FACTOR_SPREAD] * form.caution;
+		Floats length = rows.factor[SM_FACTOR_LENGTH];
+		Floats b = form.beta * length;
+		Floats square = form.gamma * length * length;
+		const SmDirection *w = form.directions.items;
+		Projection q = {0};
+		Projection t = {0};
+		Floats estimate;
+		Floats bound;
+		int j = 0;
+
+		if (form.alpha != 0)
+		{
+			q = (Projection){project(&rows, w, dots + i), spread * w->error + form.slack};
+			j++;
+		}
+		if (form.beta != 0)
+		{
+			t = (Projection){project(&rows, w + j, dots + j * stride + i),
+							 spread * w[j].error + form.slack * form.target_weight};
+			j++;
+		}
+
+		if (j == form.directions.count)
+			bound = bound_sum(&form, error, splat(form.alpha), q, b, t, &estimate);
+		else
+		{
+			Floats doubt = error + spread * form.basis_error + form.slack;
+			Floats taken = {0};
+			Floats least, most, least_left, most_left, low, high, other;
+			Ints near;
+
+			for (; j < form.directions.count; j++)
+			{
+				Floats along = project(&rows, w + j, dots + j * stride + i);
+
+				taken += along * along;
+			}
+			taken = square_root(taken);
+			least = larger(taken - doubt, splat(0));
+			most = taken + doubt;
+			least_left = 1 - form.removal * most * most;
+			most_left = 1 - form.removal * least * least;
+			near = least_left < NEAR_SPAN;
+
+			/* The value is linear in 1 / |Ad|, so it peaks at one end of that interval. */
+			low = form.alpha / square_root(larger(most_left, splat(NEAR_SPAN)));
+			high = form.alpha / square_root(larger(least_left, splat(NEAR_SPAN)));
+			bound = larger(bound_sum(&form, error, choose(near, splat(0), low), q, b, t, &estimate),
+						   bound_sum(&form, error, choose(near, splat(0), high), q, b, t, &other));
+			bound += choose(near, splat(fabsf(form.alpha) * (1 + form.slack)), splat(0));
+			estimate = (estimate + other) * 0.5F;
+		}
+
+		estimate += square;
+		bound =
+			choose(rows.present, bound + square + absolute(square) * form.slack, splat(-INFINITY));
+		highest = larger(bound, highest);
+		memcpy(estimates + i, &estimate, sizeof(estimate));
+		memcpy(bounds + i, &bound, sizeof(bound));
+	}
+
+	UNROLLED
+	for (int i = 0; i < WIDTH; i++)
+		result = highest[i] > result ? highest[i] : result;
+	return result;
+}
+
+KERNEL void
+code_nearest(const SmCodes *codes, const SmDirections *directions, const int32_t *dots, int first,
+			 float *best, int32_t *labels)
+{
+	size_t stride = sm_lane_stride(codes->count);
+
+	for (int i = 0; i < codes->count; i += WIDTH)
+	{
+		RowLanes rows = load_rows(codes, i);
+		Floats top = load(best + i);
+		Ints label = load_ints(labels + i);
+
+		for (int j = 0; j < directions->count; j++)
+		{
+			Floats value = project(&rows, directions->items + j, dots + j * stride + i);
+			Ints better = value > top;
+
+			top = choose(better, value, top);
+			label = (better & (first + j)) | (~better & label);
+		}
+		memcpy(best + i, &top, sizeof(top));
+		memcpy(labels + i, &label, sizeof(label));
+	}
+}
+
+#define BOUND_KERNELS .code_bounds = code_bounds, .code_nearest = code_nearest

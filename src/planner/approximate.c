@@ -1,0 +1,137 @@
+/*
+ * approximate.c
+ *		structmatch.recall, and the plans in which it takes effect.
+ *
+ * An approximate scan gives every row once, but a good row can come late.  So we
+ * rewrite
+ *
+ *		Limit -> ... -> scan	as	Limit -> Sort -> Limit -> ... -> scan
+ *
+ * The inner Limit takes LIMIT plus OFFSET rows that have passed every filter and
+ * join, and the Sort orders them.  Only nodes that lose no row when their input
+ * is slightly out of order may stand in between.
+ */
+#include "planner/approximate.h"
+
+#include "miscadmin.h"
+#include "optimizer/pathnode.h"
+#include "utils/guc.h"
+#include "utils/plancache.h"
+
+#include "planner/paths.h"
+
+double sm_recall = 1;
+
+/* A plan with the Sort is right at any recall, so only those without it go stale. */
+static bool made_exact_plan = false;
+
+static void
+assign_recall(double recall, void *extra)
+{
+	if (recall < 1 && made_exact_plan)
+	{
+		ResetPlanCache();
+		made_exact_plan = false;
+	}
+}
+
+void
+sm_define_recall_setting(void)
+{
+	DefineCustomRealVariable("structmatch.recall",
+							 "Sets the share of the true best rows that an index scan should find.",
+							 "At 1, the answers are those without the index.", &sm_recall, 1, 0.01,
+							 1, PGC_USERSET, GUC_EXPLAIN, NULL, assign_recall, NULL);
+}
+
+static Path *relax(Path *path);
+
+/* Paths are shared among candidate plans, so we change only copies. */
+static Path *
+relax_child(Path *path, size_t size, size_t child_offset)
+{
+	Path *child = relax(*(Path **) ((char *) path + child_offset));
+	char *copy;
+
+	if (child == NULL)
+		return NULL;
+	copy = memcpy(palloc(size), path, size);
+	*(Path **) (copy + child_offset) = child;
+	return (Path *) copy;
+}
+
+static Path *
+relax_children(Path *path, size_t size, size_t list_offset)
+{
+	List *children = list_copy(*(List **) ((char *) path + list_offset));
+	bool changed = false;
+	ListCell *cell;
+	char *copy;
+
+	foreach (cell, children)
+	{
+		Path *child = relax(lfirst(cell));
+
+		if (child != NULL)
+			lfirst(cell) = child;
+		changed |= child != NULL;
+	}
+	if (!changed)
+		return NULL;
+	copy = memcpy(palloc(size), path, size);
+	*(List **) (copy + list_offset) = children;
+	return (Path *) copy;
+}
+
+#define CHILD(type, field) sizeof(type), offsetof(type, field)
+
+/* A copy in which the scans that give the order may approximate; NULL if there are none. */
+static Path *
+relax(Path *path)
+{
+	check_stack_depth();
+	switch (nodeTag(path))
+	{
+		case T_ProjectionPath:
+			return relax_child(path, CHILD(ProjectionPath, subpath));
+		case T_LockRowsPath:
+			return relax_child(path, CHILD(LockRowsPath, subpath));
+		case T_IncrementalSortPath:
+			return relax_child(path, CHILD(IncrementalSortPath, spath.subpath));
+		case T_NestPath:
+			return relax_child(path, CHILD(NestPath, jpath.outerjoinpath));
+		case T_MergeAppendPath:
+			return relax_children(path, CHILD(MergeAppendPath, subpaths));
+		case T_AppendPath:
+			return list_length(((AppendPath *) path)->subpaths) == 1
+					   ? relax_children(path, CHILD(AppendPath, subpaths))
+					   : NULL;
+		default:
+			return sm_approximate_path(path);
+	}
+}
+
+void
+sm_approximate_limits(PlannerInfo *root, RelOptInfo *final_rel)
+{
+	ListCell *cell;
+
+	foreach (cell, final_rel->pathlist)
+	{
+		LimitPath *limit = lfirst(cell);
+		Path *path = IsA(limit, LimitPath) ? relax(limit->subpath) : NULL;
+		Expr *count = path != NULL ? sm_limit_expression(root) : NULL;
+
+		if (count == NULL)
+			continue;
+		if (sm_recall >= 1)
+		{
+			made_exact_plan = true;
+			return;
+		}
+		path = (Path *) create_limit_path(
+			root, final_rel, path, NULL, (Node *) count, LIMIT_OPTION_COUNT, 0,
+			root->limit_tuples > 0 ? (int64) Min(root->limit_tuples, 1e18) : -1);
+		limit->subpath = (Path *) create_sort_path(root, final_rel, path, root->sort_pathkeys, -1);
+	}
+}

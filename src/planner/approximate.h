@@ -1,0 +1,15 @@
+/*
+ * approximate.h
+ *		structmatch.recall, and the plans in which it takes effect.
+ */
+#ifndef SM_APPROXIMATE_H
+#define SM_APPROXIMATE_H
+
+#include "planner/plan.h"
+
+extern void sm_define_recall_setting(void);
+
+/* Lets the scans under this query's LIMIT approximate, where that is safe and wanted. */
+extern void sm_approximate_limits(PlannerInfo *root, RelOptInfo *final_rel);
+
+#endif

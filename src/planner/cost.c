@@ -1,0 +1,134 @@
+/*
+ * cost.c
+ *		What a scan of the index costs.
+ *
+ * Before its first row a scan reads the codes, and scores the rows that the codes
+ * cannot tell from the best.  After that it is an uncorrelated index scan.
+ */
+#include "planner/cost.h"
+
+#include <math.h>
+
+#include "access/genam.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+#include "utils/array.h"
+#include "utils/spccache.h"
+
+#include "index/search.h"
+#include "match/arguments.h"
+
+/* The dimensions of one integer dot product that take as long as a simple operator. */
+#define DIMS_PER_OPERATOR 2048
+
+/* A fetch from a TOAST table descends its index and reads a page or more. */
+#define TOAST_PAGES 1.0
+
+SmTableShape
+sm_table_shape(RelOptInfo *rel, IndexOptInfo *index)
+{
+	Relation relation = index_open(index->indexoid, NoLock);
+	SmTableShape shape = {0};
+	SmIndex opened;
+	double bytes;
+
+	sm_index_open(&opened, relation);
+	shape.dim = (int) opened.meta.dim;
+	index_close(relation, NoLock);
+
+	/* If the table's pages have no room for its vectors, those are compressed or elsewhere. */
+	bytes = sizeof(float) * (double) shape.dim;
+	if ((double) rel->pages * BLCKSZ < 0.75 * bytes * index->tuples)
+		shape.detoast = seq_page_cost * (TOAST_PAGES + bytes / BLCKSZ);
+	return shape;
+}
+
+/*
+ * Any other plan scores every row that it passes to the sort.  Without this, a
+ * table of out-of-line vectors looks like a few pages, and a scan of it looks free.
+ */
+void
+sm_charge_detoasting(RelOptInfo *rel, const SmTableShape *shape)
+{
+	ListCell *cell;
+
+	foreach (cell, list_concat_copy(rel->pathlist, rel->partial_pathlist))
+	{
+		Path *path = lfirst(cell);
+
+		path->total_cost += path->rows * shape->detoast;
+	}
+}
+
+static int
+count_controls(const SmOrdering *ordering)
+{
+	Node *controls;
+
+	if (ordering->function > SM_SUPPORT_WEIGHTED)
+		return 0;
+	controls = list_nth(ordering->call->args, sm_match_signature.controls);
+	if (IsA(controls, ArrayExpr))
+		return list_length(((ArrayExpr *) controls)->elements);
+	if (IsA(controls, Const) && !((Const *) controls)->constisnull)
+	{
+		ArrayType *array = DatumGetArrayTypeP(((Const *) controls)->constvalue);
+
+		return ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array));
+	}
+
+	/* A guess, which keeps a generic plan from looking dearer than the custom ones. */
+	return 0;
+}
+
+/* The share of the codes read.  A rough fit to text embeddings, which are hard to partition. */
+static double
+share_read(double rows, double depth, double recall)
+{
+	if (recall >= 1)
+		return 1;
+	return Min(1, 0.25 * pow(depth / rows, 0.4) / pow(1 - recall, 0.7));
+}
+
+void
+sm_cost_scan(PlannerInfo *root, Path *path, IndexOptInfo *index, const SmOrdering *ordering,
+			 const SmTableShape *shape, double selectivity, double recall, bool has_floor)
+{
+	RelOptInfo *rel = path->parent;
+	double rows = Max(index->tuples, 1);
+	int controls = count_controls(ordering);
+	double depth = (root->limit_tuples > 0 ? root->limit_tuples : 10) / selectivity;
+	double code_cost = cpu_operator_cost * (2 + controls) * shape->dim / DIMS_PER_OPERATOR;
+	double random_cost;
+	double sequential_cost;
+	double index_page_cost;
+	double doubtful;
+	Cost fetch_all;
+
+	get_tablespace_page_costs(index->reltablespace, NULL, &index_page_cost);
+	get_tablespace_page_costs(rel->reltablespace, &random_cost, &sequential_cost);
+
+	/* Bounds loosen as the controls take up more of the space. */
+	doubtful =
+		recall < 1 ? 10 : pow(rows, 0.35) * exp2(Min(30, 24.0 * controls / Max(shape->dim, 64)));
+
+	fetch_all = random_cost * index_pages_fetched(rows, rel->pages, index->pages, root) +
+				rows * (cpu_tuple_cost + cpu_index_tuple_cost + rel->baserestrictcost.per_tuple) +
+				rows * selectivity * (cpu_operator_cost + shape->detoast);
+
+	path->startup_cost =
+		rel->baserestrictcost.startup + path->pathtarget->cost.startup +
+		share_read(rows, depth, recall) * (index->pages * index_page_cost + rows * code_cost) +
+		fetch_all * Min(1, doubtful / rows);
+
+	/* Past its capacity the scan reads the codes again and visits every row, in heap order. */
+	if (depth > sm_search_capacity() / 2.0 && rows > sm_search_capacity())
+		path->startup_cost += index->pages * index_page_cost + rel->pages * sequential_cost +
+							  rows * (2 * cpu_tuple_cost + selectivity * shape->detoast);
+
+	/* A floor ends the scan with the last row that passes. */
+	if (has_floor)
+		fetch_all *= Min(1, path->rows / (rows * selectivity));
+	path->total_cost =
+		path->startup_cost + fetch_all + path->rows * path->pathtarget->cost.per_tuple;
+}

@@ -1,0 +1,37 @@
+/*
+ * match.h
+ *		Recognises the orderings and conditions that an index can serve.
+ */
+#ifndef SM_MATCH_H
+#define SM_MATCH_H
+
+#include "index/am.h"
+
+/* ORDER BY something that rises or falls with one of the index's functions. */
+typedef struct SmOrdering
+{
+	Expr *expression;
+	FuncExpr *call;
+	SmSupport function;
+	int candidate;	  /* the argument that is the index's column */
+	int sign;		  /* 1 if the call's high values come first, else -1 */
+	bool descending;  /* of the expression; NaN is its highest value */
+	bool nulls_first; /* likewise */
+} SmOrdering;
+
+extern bool sm_match_ordering(PlannerInfo *root, RelOptInfo *rel, IndexOptInfo *index,
+							  PathKey *pathkey, SmOrdering *ordering);
+
+/*
+ * A condition that cuts the ordering short: for a row to pass, sign * call must
+ * be at least about (limit - shift) / slope.  Returns the list (limit, shift,
+ * slope, size) of float8 expressions, where size bounds the terms of shift, or NIL.
+ */
+extern List *sm_match_floor(PlannerInfo *root, const SmOrdering *ordering, Expr *clause);
+
+/* Whether an expression has one value for a whole scan. */
+extern bool sm_is_fixed(PlannerInfo *root, Node *node);
+
+extern Const *sm_float8_const(double value);
+
+#endif

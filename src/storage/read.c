@@ -1,0 +1,160 @@
+/*
+ * read.c
+ *		Reads chains with no lock but a page's own, on a primary or a standby.
+ *
+ * A scan is bound by memory latency unless the next page is on its way while
+ * this one is scored.  One chain cannot say what comes after its next page, so
+ * we walk several at once and keep a queue of pinned pages, one from each.
+ */
+#include "storage/read.h"
+
+#include "miscadmin.h"
+
+#define QUEUE_SIZE 4
+
+typedef struct Pending
+{
+	Buffer buffer;
+	int chain;
+	uint32 position;
+} Pending;
+
+typedef struct Queue
+{
+	Pending items[QUEUE_SIZE];
+	unsigned first;
+	unsigned end;
+} Queue;
+
+void
+sm_check_progress(const SmIndex *index, uint64 pages)
+{
+	CHECK_FOR_INTERRUPTS();
+	if (unlikely(pages % 1024 == 1023) && pages > RelationGetNumberOfBlocks(index->rel))
+		sm_report_damage(index, "a chain of pages loops");
+}
+
+static void
+report_stray(const SmIndex *index, BlockNumber block)
+{
+	sm_report_damage(index, "block %u is not in the chain that links to it", block);
+}
+
+Buffer
+sm_member_lock(const SmIndex *index, SmKind kind, const SmChain *chain, BlockNumber block, int mode)
+{
+	Buffer buffer = sm_page_lock(index, block, mode);
+
+	if (!sm_page_is_in(BufferGetPage(buffer), kind, chain))
+		report_stray(index, block);
+	return buffer;
+}
+
+void
+sm_chain_drain(const SmIndex *index, SmKind kind, const SmChain *chain, SmVisitor visitor,
+			   void *arg)
+{
+	SmRowLayout layout = sm_page_layout(index, kind);
+	PGAlignedBlock copy;
+	uint64 steps = 0;
+
+	for (BlockNumber block = chain->head; block != InvalidBlockNumber;
+		 block = sm_page_head(copy.data)->next)
+	{
+		Buffer buffer = sm_member_lock(index, kind, chain, block, BUFFER_LOCK_SHARE);
+		int count = sm_page_rows(index, buffer, &layout).count;
+
+		memcpy(copy.data, BufferGetPage(buffer), BLCKSZ);
+		UnlockReleaseBuffer(buffer);
+		visitor(&(SmVisit){.rows = sm_rows_at(&layout, copy.data, count), .chain = chain}, arg);
+		sm_check_progress(index, steps++);
+	}
+}
+
+static void
+enqueue(Queue *queue, const SmIndex *index, BlockNumber block, int chain, uint32 position)
+{
+	Buffer buffer = sm_page_pin(index, block);
+
+	__builtin_prefetch(BufferGetPage(buffer));
+	queue->items[queue->end++ % QUEUE_SIZE] = (Pending){buffer, chain, position};
+}
+
+static SmAhead
+peek(const Queue *queue)
+{
+	const char *page;
+
+	if (queue->first == queue->end)
+		return (SmAhead){0};
+
+	/* Read without the lock, since it only steers prefetching. */
+	page = BufferGetPage(queue->items[queue->first % QUEUE_SIZE].buffer);
+	return (SmAhead){page, page + Min(((const PageHeaderData *) page)->pd_lower, BLCKSZ)};
+}
+
+bool
+sm_chains_read(SmIndex *index, SmKind kind, const SmChain *chains, int count, bool *done,
+			   SmVisitor visitor, void *arg)
+{
+	SmRowLayout layout = sm_page_layout(index, kind);
+	BlockNumber stray = InvalidBlockNumber;
+	Queue queue = {0};
+	int started = 0;
+
+	for (;;)
+	{
+		BlockNumber next = InvalidBlockNumber;
+		Pending pending;
+		Page page;
+
+		for (; started < count && queue.end - queue.first < QUEUE_SIZE; started++)
+			enqueue(&queue, index, chains[started].head, started, 0);
+		if (queue.first == queue.end)
+			break;
+
+		pending = queue.items[queue.first++ % QUEUE_SIZE];
+		page = BufferGetPage(pending.buffer);
+		LockBuffer(pending.buffer, BUFFER_LOCK_SHARE);
+		if (sm_page_is_in(page, kind, &chains[pending.chain]))
+		{
+			SmVisit visit = {sm_page_rows(index, pending.buffer, &layout), &chains[pending.chain],
+							 peek(&queue)};
+
+			if (visit.rows.count > 0)
+				visitor(&visit, arg);
+			next = sm_page_head(page)->next;
+			if (next == InvalidBlockNumber && done != NULL)
+				done[pending.chain] = true;
+		}
+		else
+			stray = BufferGetBlockNumber(pending.buffer);
+		UnlockReleaseBuffer(pending.buffer);
+
+		sm_check_progress(index, pending.position);
+		if (next != InvalidBlockNumber)
+			enqueue(&queue, index, next, pending.chain, pending.position + 1);
+	}
+
+	/* A chain loses its pages only after a change has committed. */
+	if (stray != InvalidBlockNumber && !sm_meta_refresh(index))
+		report_stray(index, stray);
+	return stray == InvalidBlockNumber;
+}
+
+void
+sm_count_rows(const SmVisit *visit, void *count)
+{
+	*(int64 *) count += visit->rows.count;
+}
+
+SmChain
+sm_root_read(SmIndex *index, SmKind kind, SmVisitor visitor, void *arg)
+{
+	SmChain root;
+
+	do
+		root = index->meta.roots[kind];
+	while (!sm_chains_read(index, kind, &root, 1, NULL, visitor, arg));
+	return root;
+}
