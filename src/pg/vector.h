@@ -7,12 +7,7 @@
 
 #include "pg/compat.h"
 
-/* On 15, PG_FUNCTION_INFO_V1 leaves the function itself hidden. */
-#undef SM_FUNCTION
-#define SM_FUNCTION(name) \
-	extern PGDLLEXPORT Datum name(PG_FUNCTION_ARGS); \
-	PG_FUNCTION_INFO_V1(name); \
-	Datum name(PG_FUNCTION_ARGS)
+#include "pg/prefetch.h"
 
 #define SM_MAX_DIM 16000
 
@@ -50,7 +45,10 @@ sm_vector_from_datum(Datum datum)
 {
 	struct varlena *raw = (struct varlena *) DatumGetPointer(datum);
 
-	return (const SmVector *) (likely(VARATT_IS_4B_U(raw)) ? raw : pg_detoast_datum(raw));
+	if (unlikely(!VARATT_IS_4B_U(raw)))
+		return (const SmVector *) pg_detoast_datum(raw);
+	sm_prefetch_after(raw);
+	return (const SmVector *) raw;
 }
 
 /* Raises an error that names both arguments and their sizes. */

@@ -49,7 +49,11 @@ extern void sm_operand_detoast(SmOperand *operand, FunctionCallInfo fcinfo, int 
 static inline void
 sm_operand_get(SmOperand *operand, FunctionCallInfo fcinfo, int argno)
 {
-	if (!sm_operand_view(operand, PG_GETARG_POINTER(argno)))
+	const void *value = PG_GETARG_POINTER(argno);
+
+	if (VARATT_IS_4B_U(value))
+		sm_prefetch_after(value);
+	if (!sm_operand_view(operand, value))
 		sm_operand_detoast(operand, fcinfo, argno);
 }
 
