@@ -1,6 +1,6 @@
 /*
  * arithmetic.c
- *		Arithmetic, lengths and slices.
+ *		Arithmetic and slices.
  */
 #include "type/operand.h"
 
@@ -97,14 +97,6 @@ SM_FUNCTION(sm_vector_over_scalar)
 SM_FUNCTION(sm_vector_dims)
 {
 	PG_RETURN_INT32(sm_operand_dim(PG_GETARG_DATUM(0)));
-}
-
-SM_FUNCTION(sm_vector_norm)
-{
-	SmOperand a;
-
-	sm_operand_get(&a, fcinfo, 0);
-	PG_RETURN_FLOAT8(sm_norm(a.x, a.dim));
 }
 
 /* A zero vector stays as it is. */

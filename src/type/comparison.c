@@ -85,18 +85,45 @@ SM_FUNCTION(sm_vector_gt)
 	PG_RETURN_BOOL(compare(fcinfo) > 0);
 }
 
+/*
+ * hash_bytes() is one long chain of dependent steps, slow enough on a vector
+ * that hashing would lose to sorting.  So it gets only a digest, from four
+ * independent chains.  Hash indexes and partitions keep these values on disk.
+ */
 static uint64
 hash(Datum datum, uint64 seed)
 {
-	float values[SM_MAX_DIM];
+	enum
+	{
+		CHAINS = 4,
+		STEP = CHAINS * sizeof(uint64) / sizeof(float)
+	};
+	const uint64 multiplier = UINT64CONST(0x9e3779b97f4a7c15);
+	float values[SM_MAX_DIM + STEP];
 	SmOperand a;
 	void *copy = get_uncached(&a, datum);
+	uint64 chains[CHAINS] = {a.dim};
 
 	/* Adding zero turns -0 into 0, which it equals. */
 	for (int i = 0; i < a.dim; i++)
 		values[i] = a.x[i] + 0.0F;
+	memset(values + a.dim, 0, sizeof(float) * STEP);
 	release(copy);
-	return hash_bytes_extended((const unsigned char *) values, (int) sizeof(float) * a.dim, seed);
+
+	for (int i = 0; i < a.dim; i += STEP)
+	{
+		uint64 words[CHAINS];
+
+		memcpy(words, values + i, sizeof(words));
+#pragma GCC unroll 4
+		for (int j = 0; j < CHAINS; j++)
+		{
+			uint64 mixed = chains[j] + (words[j] ^ words[j] >> 29) * multiplier;
+
+			chains[j] = (mixed << 31 | mixed >> 33) * multiplier;
+		}
+	}
+	return hash_bytes_extended((const unsigned char *) chains, sizeof(chains), seed);
 }
 
 SM_FUNCTION(sm_vector_hash)

@@ -1,47 +1,95 @@
 /*
  * distances.c
- *		Distances and similarities.
+ *		Distances, similarities and length.
  */
 #include "type/operand.h"
 
 #include "core/distance.h"
 
-static inline double
-measure(FunctionCallInfo fcinfo, double (*function)(const float *, const float *, int))
+/* Below this size a float8 loop ends before a kernel has added up its lanes. */
+#define FEW 8
+
+typedef enum Measure
 {
+	L2,
+	L1,
+	COSINE,
+	DOT
+} Measure;
+
+/* The compiler keeps only the sums that the measure needs. */
+static pg_attribute_always_inline double
+measure_few(Measure kind, const float *a, const float *b, int n)
+{
+	double ab = 0;
+	double aa = 0;
+	double bb = 0;
+	double gaps = 0;
+
+#pragma GCC unroll 8
+	for (int i = 0; i < FEW && i < n; i++)
+	{
+		double x = a[i];
+		double y = b[i];
+
+		ab += x * y;
+		aa += x * x;
+		bb += y * y;
+		gaps += kind == L1 ? fabs(x - y) : (x - y) * (x - y);
+	}
+	if (kind == COSINE)
+		return aa * bb > 0 ? sm_clamp_cosine(ab / sqrt(aa * bb)) : NAN;
+	return kind == DOT ? ab : kind == L1 ? gaps : sqrt(gaps);
+}
+
+static pg_attribute_always_inline double
+measure(FunctionCallInfo fcinfo, Measure kind)
+{
+	static double (*const functions[])(const float *, const float *, int) = {
+		[L2] = sm_l2, [L1] = sm_l1, [COSINE] = sm_cosine, [DOT] = sm_dot};
 	SmOperand a;
 	SmOperand b;
 
 	sm_operand_get_pair(&a, &b, fcinfo);
-	return function(a.x, b.x, a.dim);
+	if (a.dim < FEW)
+		return measure_few(kind, a.x, b.x, a.dim);
+	return functions[kind](a.x, b.x, a.dim);
 }
 
 SM_FUNCTION(sm_vector_l2_distance)
 {
-	PG_RETURN_FLOAT8(measure(fcinfo, sm_l2));
+	PG_RETURN_FLOAT8(measure(fcinfo, L2));
 }
 
 SM_FUNCTION(sm_vector_l1_distance)
 {
-	PG_RETURN_FLOAT8(measure(fcinfo, sm_l1));
+	PG_RETURN_FLOAT8(measure(fcinfo, L1));
 }
 
 SM_FUNCTION(sm_vector_cosine_distance)
 {
-	PG_RETURN_FLOAT8(1 - measure(fcinfo, sm_cosine));
+	PG_RETURN_FLOAT8(1 - measure(fcinfo, COSINE));
 }
 
 SM_FUNCTION(sm_vector_cosine_similarity)
 {
-	PG_RETURN_FLOAT8(measure(fcinfo, sm_cosine));
+	PG_RETURN_FLOAT8(measure(fcinfo, COSINE));
 }
 
 SM_FUNCTION(sm_vector_inner_product)
 {
-	PG_RETURN_FLOAT8(measure(fcinfo, sm_dot));
+	PG_RETURN_FLOAT8(measure(fcinfo, DOT));
 }
 
 SM_FUNCTION(sm_vector_negative_inner_product)
 {
-	PG_RETURN_FLOAT8(-measure(fcinfo, sm_dot));
+	PG_RETURN_FLOAT8(-measure(fcinfo, DOT));
+}
+
+SM_FUNCTION(sm_vector_norm)
+{
+	SmOperand a;
+
+	sm_operand_get(&a, fcinfo, 0);
+	PG_RETURN_FLOAT8(a.dim < FEW ? sqrt(measure_few(DOT, a.x, a.x, a.dim)) : sm_norm(a.x, a.dim));
 }

@@ -90,7 +90,16 @@ def test_bad_binary_input(module_db, message, sqlstate, cause):
 @pytest.mark.parametrize("scale", [1, 1e-30, 1e30])
 @pytest.mark.parametrize(
     ("dim", "storage"),
-    [(1, None), (30, None), (31, None), (30, "plain"), (900, "external"), (16000, "extended")],
+    [
+        (1, None),
+        (7, None),
+        (8, None),
+        (30, None),
+        (31, None),
+        (30, "plain"),
+        (900, "external"),
+        (16000, "extended"),
+    ],
 )
 def test_functions_on_every_stored_form(module_db, dim, storage, scale):
     rng = np.random.default_rng(dim)
@@ -134,3 +143,15 @@ def test_pgvector_has_the_same_text_wire_and_disk_forms(db, pgvector, new_db):
         query = "SELECT v::text, vector_send(v), v::bytea FROM CAST(%s AS vector) v"
         forms.append(connection.execute(query, [text(any_floats(0, 16000))]).fetchone())
     assert forms[0] == forms[1]
+
+
+@pytest.mark.parametrize("pair", ["0, 1", "-1, 1"])
+@pytest.mark.parametrize("spacing", [1, 8])
+def test_hashes_of_similar_vectors_differ(module_db, pair, spacing):
+    """Random hashes of 2**13 values would collide at all once in 128 times."""
+    hashes = f"""
+        SELECT count(DISTINCT vector_hash(ARRAY(
+            SELECT (ARRAY[{pair}])[1 + (n >> bit & 1)]
+            FROM generate_series(0, 12) bit, generate_series(1, {spacing}) ORDER BY bit)::vector))
+        FROM generate_series(0, 8191) n"""
+    assert value(module_db, hashes) >= 8191
