@@ -42,7 +42,7 @@ SUITES: dict[str, ModuleType] = {
 SETS = ("minilm", "e5", "mpnet", "fashion", "random", "synthetic-384", "synthetic-1536")
 
 QUICK_SETS = ("minilm", "random")
-VALUES = {"quick": 400_000, "full": 32_000_000}
+VALUES = {"quick": 384_000, "full": 32_000_000}
 
 
 def _options() -> argparse.Namespace:

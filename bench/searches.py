@@ -51,8 +51,7 @@ def statement(
 def sequential(database: Database, workload: Workload, settings: Settings | None = None) -> Runner:
     """Return the search by a sequential scan."""
     settings = {"enable_indexscan": "off", "enable_bitmapscan": "off", **(settings or {})}
-    parallel = ["Gather"] if settings.get("max_parallel_workers_per_gather") else []
-    return Runner(database.session, statement(database, workload, settings, SEQUENTIAL, *parallel))
+    return Runner(database.session, statement(database, workload, settings, SEQUENTIAL))
 
 
 def through_our_index(database: Database, workload: Workload, recall: float = 1) -> Statement:

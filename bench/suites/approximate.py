@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from bench import datasets, tuning
+from bench import datasets, searches, tuning
 from bench.database import HNSW, Databases
 from bench.results import Figure, Sample, Target, at_least, single
 from bench.session import Runner, Session
@@ -67,9 +67,10 @@ def _compare(databases: Databases, work: str, workload: Workload) -> Iterator[Fi
     ours = [_ours(databases, kind, workload) for kind in databases.our_kinds]
     runners = [method.at(trial.effort) for method, trial in (rival, *ours)]
     other, *samples = race(runners, seconds=1.5)
-    for choice, sample in zip(ours, samples, strict=True):
+    for choice, runner, sample in zip(ours, runners[1:], samples, strict=True):
         title = titled(work, choice[0].database.kind)
-        yield Figure(title, sample, other, _describe(rival), note=_describe(choice))
+        note = _describe(choice) if searches.OUR_INDEX in runner.plan() else "not by our index"
+        yield Figure(title, sample, other, _describe(rival), note=note)
     if workload.percent < 100:
         return
 

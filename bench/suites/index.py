@@ -38,6 +38,7 @@ def run(context: Context) -> Iterator[Figure]:
         for database, runner, sample in zip(ours, runners, samples, strict=True):
             answers = runner.answers()
             check_agreement(peer.data, workload, answers, theirs.answers())
+            # Rounding may swap the last row for the next.
             if min(recall(peer.data, workload, i, ids) for i, ids in answers.items()) < 0.9:
                 raise AssertionError(f"{database.name} disagrees with the float64 reference")
             note = f"{_rescored(runner):,.0f} rows re-scored"

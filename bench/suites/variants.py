@@ -1,5 +1,6 @@
 """Exact structured match away from the main case, by whatever plan the planner chooses."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -44,7 +45,8 @@ def run(context: Context) -> Iterator[Figure]:
         return
     for work, workload in WORKLOADS.items():
         yield from compare(work, workload, {})
-    yield from compare(PARALLEL, BASE, {"max_parallel_workers_per_gather": 2})
+    workers = len(os.sched_getaffinity(0)) - 1
+    yield from compare(PARALLEL, BASE, {"max_parallel_workers_per_gather": workers})
     yield from compare(SMALL, BASE, {}, rows=1000)
 
     ours = databases.indexed(STRUCTMATCH)
@@ -66,15 +68,17 @@ def _compare(
         mine, own_scan, other = race(contenders, rounds=3, calls=1)
     else:
         mine, own_scan, other = race(runners, rounds=3, calls=20)
+    ours_by, theirs_by = ("parallel scan" if "Gather" in r.plan() else "scan" for r in runners[1:])
     for runner in runners[1:]:
-        runner.plan()
         check_agreement(ours.data, workload, chosen.answers(), runner.answers())
 
     indexed = searches.OUR_INDEX in chosen.plan()
     note = "index" if indexed else "sequential scan"
-    yield Figure(work, mine, other, "pgvector's scan", note=note)
+    yield Figure(work, mine, other, f"pgvector's {theirs_by}", note=note)
     # Where the planner chose the sequential scan, the two differ by noise alone.
-    yield Figure(OWN_SCAN.format(work), mine, own_scan if indexed else mine, "our scan", note=note)
+    yield Figure(
+        OWN_SCAN.format(work), mine, own_scan if indexed else mine, f"our {ours_by}", note=note
+    )
 
 
 def _cold(database: Database, runner: Runner) -> Contender:

@@ -80,9 +80,9 @@ def _copy(sides: list[Database], rows: Array) -> Iterator[Figure]:
             times[i].append(side.session.copy("items", data) / count)
             wal[i].append((_wal(side.session) - before) / count)
     yield from _each(COPY, sides, [Sample(values) for values in times])
-    yield Figure(
-        "WAL per row, with the heap's", Sample(wal[1]), Sample(wal[0]), "HNSW", "B", "ratio"
-    )
+    # The mean, since the first round bears most of the full-page images.
+    other, mine = (single(fmean(values)) for values in wal[:2])
+    yield Figure("WAL per row, with the heap's", mine, other, "HNSW", "B", "ratio")
 
 
 def _insert(sides: list[Database], rows: Array) -> Iterator[Figure]:
