@@ -5,8 +5,6 @@
 #ifndef SM_SIMDE_AVX512_H
 #define SM_SIMDE_AVX512_H
 
-#include <string.h>
-
 #define SIMDE_ENABLE_NATIVE_ALIASES
 #include <simde/x86/avx512.h>
 
@@ -23,6 +21,12 @@ emulate_maskz_loadu_ps(unsigned mask, const float *p)
 			v[i] = p[i];
 	return v;
 }
+#endif
+
+#ifndef _mm512_cvtepu8_epi32
+typedef uint8_t SixteenBytes __attribute__((vector_size(16)));
+typedef int32_t SixteenInts __attribute__((vector_size(64)));
+#define _mm512_cvtepu8_epi32(v) __builtin_convertvector((SixteenBytes) (v), SixteenInts)
 #endif
 
 #ifndef _mm512_cvtps_pd

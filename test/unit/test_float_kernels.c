@@ -179,12 +179,7 @@ check_length(int length)
 static void
 check_all_lengths(void)
 {
-	static const int longer[] = {255, 256, 257, 271, 384, 511, 513, 768, 1535, 4099, 16000};
-
-	for (int length = 1; length <= 130; length++)
-		check_length(length);
-	for (size_t i = 0; i < sizeof(longer) / sizeof(longer[0]); i++)
-		check_length(longer[i]);
+	unit_each_length(check_length);
 }
 
 int

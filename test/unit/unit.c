@@ -92,3 +92,15 @@ unit_each_kernel(const char *name, void (*test)(void))
 	}
 	printf("%s %016" PRIx64 "\n", name, portable);
 }
+
+void
+unit_each_length(void (*check)(int length))
+{
+	static const int longer[] = {255, 256, 257, 271, 384, 511, 513, 768, 1535, 4099, 16000};
+
+	for (int i = 0; i < 130 + (int) (sizeof(longer) / sizeof(longer[0])); i++)
+	{
+		check(i < 130 ? i + 1 : longer[i - 130]);
+		unit_release();
+	}
+}

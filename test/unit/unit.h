@@ -45,4 +45,7 @@ extern void unit_record(const void *results, size_t bytes);
  */
 extern void unit_each_kernel(const char *name, void (*test)(void));
 
+/* Runs a check at every length to 130 and at some long ones, releasing memory after each. */
+extern void unit_each_length(void (*check)(int length));
+
 #endif
