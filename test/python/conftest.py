@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import os
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -117,10 +118,9 @@ def oldest_bindir():
     if run("postgres", "--version").split()[2].startswith("15."):
         yield None
         return
-    try:
-        pg_config = run(HARNESS / "postgres", "15")
-    except AssertionError as error:
-        pytest.skip(str(error))
+    if not shutil.which("micromamba"):
+        pytest.skip("PostgreSQL 15 comes from conda-forge, and micromamba is missing")
+    pg_config = run(HARNESS / "postgres", "oldest")
     with _open_directory() as directory:
         yield run(HARNESS / "stage", directory, env={**os.environ, "PG_CONFIG": pg_config})
 
@@ -134,7 +134,11 @@ def upgraded(new_cluster):
         if new.bindir == old.bindir:
             return old
         new.init()
-        new.run("pg_upgrade", "--no-sync", "-b", old.bindir, "-d", old.data, "-D", new.data)
+        try:
+            new.run("pg_upgrade", "--no-sync", "-b", old.bindir, "-d", old.data, "-D", new.data)
+        finally:
+            for log in new.data.glob("pg_upgrade_output.d/*/log/pg_upgrade_dump_*.log"):
+                print(log.read_text()[-2000:])
         return new
 
     return upgrade
