@@ -63,9 +63,9 @@ validate_class(Oid opclass)
 	Oid type = get_opclass_input_type(opclass);
 	bool valid = true;
 
-	for (int16 number = 1; number <= SM_SUPPORT_COUNT; number++)
+	for (int number = 1; number <= SM_SUPPORT_COUNT; number++)
 	{
-		Oid function = get_opfamily_proc(family, type, type, number);
+		Oid function = get_opfamily_proc(family, type, type, (int16) number);
 
 		if (OidIsValid(function) ? get_func_rettype(function) == FLOAT8OID
 								 : number == SM_SUPPORT_COSINE_SIMILARITY)

@@ -33,6 +33,10 @@
 
 #define FIRST_ROOM 512
 
+/* The partitions read between two estimates of the recall. */
+#define MIN_BATCH 8
+#define MAX_BATCH 128
+
 typedef struct Collector
 {
 	SmRound *round;
@@ -44,11 +48,14 @@ typedef struct Collector
 	SmBoundForm form;
 	SmPageValues values;
 
-	/* The best estimates, negated so that the worst is on top, and where each was found. */
+	/* The best estimates, negated so that the worst is on top, with their levels. */
 	SmHeap leaders;
 	int leader_limit;
 	float threshold; /* the worst of them, once there are enough */
-	const SmChain *visiting;
+
+	/* In an approximate round, the partitions being read and their levels of promise. */
+	const SmChain *batch;
+	const int *levels;
 } Collector;
 
 static SmKey
@@ -125,7 +132,8 @@ static void
 add_leader(Collector *collector, float estimate, const SmChain *chain)
 {
 	SmHeap *leaders = &collector->leaders;
-	SmItem item = {sm_key(-estimate), collector->visiting ? chain - collector->visiting : 0};
+	SmItem item = {sm_key(-estimate),
+				   collector->batch ? collector->levels[chain - collector->batch] : 0};
 
 	if (leaders->count < collector->leader_limit)
 		sm_heap_push(leaders, item);
@@ -175,39 +183,60 @@ read_all_partitions(Collector *collector)
 	round->counts->partitions += directory.count;
 }
 
+static void
+begin_recall(SmRecall *recall, const SmDirectory *directory)
+{
+	float lowest = INFINITY;
+	float highest = -INFINITY;
+
+	for (int i = 0; i < directory->count; i++)
+	{
+		lowest = Min(directory->promise[i], lowest);
+		highest = Max(directory->promise[i], highest);
+	}
+	sm_recall_begin(recall, lowest, highest);
+	for (int i = 0; i < directory->count; i++)
+		sm_recall_add(recall, directory->promise[i], directory->chains[i].rows);
+}
+
 /* Returns false if a partition was replaced under us. */
 static bool
-read_promising_partitions(Collector *collector, int depth, double recall)
+read_promising_partitions(Collector *collector, double wanted)
 {
 	SmRound *round = collector->round;
 	SmDirectory directory = sm_directory_read(round->index, &collector->form);
 	SmHeap order = sm_directory_rank(&directory);
-	SmChain *chains = palloc(sizeof(SmChain) * directory.count);
-	SmItem *leaders = palloc(sizeof(SmItem) * collector->leader_limit);
-	SmProgress progress = {.total = directory.count, .leaders = leaders, .depth = depth};
+	SmChain chains[MAX_BATCH];
+	int levels[MAX_BATCH];
+	SmRecall recall;
+	bool whole = true;
 
-	collector->visiting = chains;
-	while (order.count > 0)
+	begin_recall(&recall, &directory);
+	collector->batch = chains;
+	collector->levels = levels;
+	while (order.count > 0 && whole)
 	{
-		int batch = Min(sm_recall_next_batch(progress.visited), order.count);
+		int count = Max(MIN_BATCH, Min((directory.count - order.count) / 5, MAX_BATCH));
 
-		for (int i = 0; i < batch; i++)
-			chains[progress.visited + i] = directory.chains[sm_heap_pop(&order).value];
-		if (!sm_chains_read(round->index, SM_KIND_PARTITION, chains + progress.visited, batch, NULL,
-							visit_codes, collector))
-			return false;
-		progress.visited += batch;
-		round->counts->partitions += batch;
+		count = Min(count, order.count);
+		for (int i = 0; i < count; i++)
+		{
+			int64 next = sm_heap_pop(&order).value;
 
-		if (collector->leaders.count < collector->leader_limit)
-			continue;
-		progress.leader_count = collector->leaders.count;
-		memcpy(leaders, collector->leaders.items, sizeof(SmItem) * progress.leader_count);
-		sort_items(leaders, progress.leader_count);
-		if (sm_recall_expected(&progress) >= recall)
+			chains[i] = directory.chains[next];
+			levels[i] = sm_recall_mark_read(&recall, directory.promise[next], chains[i].rows);
+		}
+		whole = sm_chains_read(round->index, SM_KIND_PARTITION, chains, count, NULL, visit_codes,
+							   collector);
+		round->counts->partitions += count;
+
+		if (collector->leaders.count == collector->leader_limit &&
+			sm_recall_reached(&recall, &collector->leaders, wanted))
 			break;
 	}
-	return true;
+	collector->batch = NULL;
+	collector->levels = NULL;
+	return whole;
 }
 
 static void
@@ -241,7 +270,7 @@ void
 sm_round_collect(SmRound *round, double depth, double recall)
 {
 	Collector collector = begin_round(round);
-	double leaders = recall < 1 ? sm_recall_leaders(depth) : 1.5 * depth + 32;
+	double leaders = 1.5 * depth + 40;
 	bool approximate = recall < 1 && leaders <= round->capacity && round->ranking->bound != NULL;
 
 	collector.room = Min(FIRST_ROOM, round->capacity);
@@ -254,7 +283,7 @@ sm_round_collect(SmRound *round, double depth, double recall)
 	else
 	{
 		collector.form.caution = sm_recall_caution(recall, (int) round->index->meta.dim);
-		if (!read_promising_partitions(&collector, (int) depth, recall))
+		if (!read_promising_partitions(&collector, recall))
 		{
 			sm_round_collect(round, depth, 1);
 			return;

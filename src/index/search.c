@@ -187,19 +187,20 @@ sm_search_next(SmSearch *search, ItemPointer tid)
 		SmKey unscored = Max(sm_heap_top(&round->candidates), round->ceiling);
 
 		/* Below its last candidate, an approximate round knows nothing. */
-		if (round->approximate && (unscored == SM_KEY_MIN || is_out_of_depth(search)))
-			deepen(search);
-		else if (search->scored.count > 0 && sm_heap_top(&search->scored) >= unscored)
+		bool trusted = !round->approximate || (unscored != SM_KEY_MIN && !is_out_of_depth(search));
+
+		if (trusted && search->scored.count > 0 && sm_heap_top(&search->scored) >= unscored)
 		{
 			*tid = sm_tid_unpack(sm_heap_pop(&search->scored).value);
 			search->returned++;
 			return true;
 		}
-		else if (unscored == SM_KEY_MIN)
+		if (trusted && unscored == SM_KEY_MIN)
 			return false;
-		else if (round->seen->members >= (uint32) round->capacity)
+
+		if (round->seen->members >= (uint32) round->capacity)
 			sort_the_rest(search);
-		else if (round->candidates.count > 0)
+		else if (trusted && round->candidates.count > 0)
 			score_candidate(search);
 		else
 			deepen(search);
