@@ -98,9 +98,13 @@ static bool
 match_line(Node *node, Line *line)
 {
 	*line = (Line){.slope = 1};
-	for (; node != NULL; node = peel(line))
-		if ((line->call = as_call(node)) == NULL)
+	do
+	{
+		line->call = as_call(node);
+		if (line->call == NULL)
 			return false;
+		node = peel(line);
+	} while (node != NULL);
 	return isnormal(line->slope);
 }
 
