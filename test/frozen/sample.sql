@@ -17,9 +17,9 @@ CREATE TABLE items (
 
 -- One index is built from rows that are already there, and both then grow by inserts.
 CREATE INDEX items_grown ON items USING structmatch (e);
-INSERT INTO items SELECT id, sample_vector(id, 12) FROM generate_series(1, 2500) id;
+INSERT INTO items SELECT id, sample_vector(id, 12) FROM generate_series(1, 2200) id;
 CREATE INDEX items_built ON items USING structmatch (e) WHERE id % 2 = 0;
-INSERT INTO items SELECT id, sample_vector(id, 12) FROM generate_series(2501, 3000) id;
+INSERT INTO items SELECT id, sample_vector(id, 12) FROM generate_series(2201, 2400) id;
 INSERT INTO items VALUES
 	(-1, NULL),
 	(-2, '[0,0,0,0,0,0,0,0,0,0,0,0]'),

@@ -1,7 +1,7 @@
 """What each release stored must still open.  test/frozen/freeze adds a release."""
 
 import pytest
-from cluster import HARNESS, psql, run
+from cluster import HARNESS, psql, run, value
 from sample import FROZEN, check_sample
 
 pytestmark = pytest.mark.parametrize(
@@ -19,4 +19,10 @@ def test_data_directory(release, new_cluster, upgraded, oldest_bindir):
     with (release / "data.tar.xz").open("rb") as archive:
         run(HARNESS / "as-server", "tar", "-xJ", "-C", cluster.directory, stdin=archive)
     with upgraded(cluster).start().connect() as connection:
+        # A smaller sample would leave part of the format out.
+        assert (
+            value(connection, "SELECT partitions FROM ext.structmatch_index_info('items_grown')")
+            > 1
+        )
+        assert value(connection, "SELECT axes FROM ext.structmatch_index_info('items_built')") > 0
         check_sample(connection)
