@@ -3,7 +3,8 @@
 harness = test/harness
 VERSIONS = 15 16 17 18
 
-.PHONY: test test-packages test-unit test-server test-sql test-python test-versions lint coverage
+.PHONY: test test-packages test-unit test-server test-sql test-python test-versions
+.PHONY: test-packaging lint coverage
 
 test: test-unit test-server
 test-server: test-sql test-python
@@ -12,7 +13,7 @@ test-packages:
 	@$(harness)/need $$(grep -v '^#' test/packages.txt)
 
 test-unit: | test-packages
-	@$(MAKE) -s -j$$(nproc) -f test/unit/unit.mk
+	@MAKEFLAGS= make -s -j$$(nproc) -f test/unit/unit.mk
 
 test-sql: | test-packages
 	@$(harness)/regress
@@ -20,15 +21,21 @@ test-sql: | test-packages
 test-python: | test-packages
 	@$(harness)/pytest
 
-test-versions: test-unit
-	@set -e; for version in $(VERSIONS); do \
-		config=$$($(harness)/postgres $$version); \
-		$$config --version; \
-		$(MAKE) -s test-server PG_CONFIG=$$config; \
-	done
+test-versions: test-unit $(VERSIONS:%=test-on-%)
+
+# Each version has its own build tree and servers, so "make -j2 -O" can run two at once.
+test-on-%: | test-packages
+	@set -e; PG_CONFIG=$$($(harness)/postgres $*); export PG_CONFIG; \
+		$$PG_CONFIG --version; $(harness)/regress; $(harness)/pytest
+
+test-packaging: | test-packages
+	@test/packaging
 
 lint: | test-packages
 	@test/lint
+
+warnings-on-%: | test-packages
+	@set -e; PG_CONFIG=$$($(harness)/postgres $*); export PG_CONFIG; test/lint warnings
 
 coverage: | test-packages
 	@test/coverage
