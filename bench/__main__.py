@@ -39,7 +39,7 @@ SUITES: dict[str, ModuleType] = {
     module.__name__.rpartition(".")[2]: module
     for module in (scan, index, approximate, recall, writes, variants, curve, operations, churn)
 }
-SETS = ("minilm", "e5", "mpnet", "fashion", "random", "synthetic-384", "synthetic-1536")
+SETS = (*datasets.SETS, "random")
 
 QUICK_SETS = ("minilm", "random")
 VALUES = {"quick": 384_000, "full": 32_000_000}
