@@ -1,11 +1,15 @@
 
 -- The score. None of these is STRICT: NULL candidates, controls and targets have a meaning.
 
+CREATE FUNCTION structured_match_support(internal) RETURNS internal
+AS 'MODULE_PATHNAME', 'sm_structured_match_support' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+
 CREATE FUNCTION structured_match(
 	query vector, candidate vector, controls vector[] DEFAULT '{}', target vector DEFAULT NULL,
 	alpha float8 DEFAULT 0.5, beta float8 DEFAULT 0.5)
 RETURNS float8
-AS 'MODULE_PATHNAME', 'sm_structured_match' LANGUAGE C IMMUTABLE PARALLEL SAFE;
+AS 'MODULE_PATHNAME', 'sm_structured_match' LANGUAGE C IMMUTABLE PARALLEL SAFE
+SUPPORT structured_match_support;
 
 COMMENT ON FUNCTION structured_match(vector, vector, vector[], vector, float8, float8) IS
 	'similarity to the query with the controls projected away, plus selection along the target';
@@ -14,7 +18,8 @@ CREATE FUNCTION structured_match_weighted(
 	query vector, candidate vector, controls vector[], targets vector[],
 	alpha float8, betas float8[], strength float8 DEFAULT 1)
 RETURNS float8
-AS 'MODULE_PATHNAME', 'sm_structured_match_weighted' LANGUAGE C IMMUTABLE PARALLEL SAFE;
+AS 'MODULE_PATHNAME', 'sm_structured_match_weighted' LANGUAGE C IMMUTABLE PARALLEL SAFE
+SUPPORT structured_match_support;
 
 COMMENT ON FUNCTION structured_match_weighted(vector, vector, vector[], vector[], float8, float8[], float8) IS
 	'structured_match with several targets and partial removal of the controls';
@@ -23,7 +28,8 @@ CREATE FUNCTION structured_match_parts(
 	query vector, candidate vector, controls vector[] DEFAULT '{}', target vector DEFAULT NULL,
 	alpha float8 DEFAULT 0.5, beta float8 DEFAULT 0.5,
 	OUT score float8, OUT similarity float8, OUT selection float8, OUT removed float8)
-AS 'MODULE_PATHNAME', 'sm_structured_match_parts' LANGUAGE C IMMUTABLE PARALLEL SAFE;
+AS 'MODULE_PATHNAME', 'sm_structured_match_parts' LANGUAGE C IMMUTABLE PARALLEL SAFE
+SUPPORT structured_match_support;
 
 COMMENT ON FUNCTION structured_match_parts(vector, vector, vector[], vector, float8, float8) IS
 	'structured_match with its two terms and the share of the candidate that the controls took';

@@ -203,3 +203,17 @@ def test_limits_refuse_before_the_work(large, query):
     with pytest.raises(psycopg.errors.ProgramLimitExceeded), large.transaction():
         large.execute("SET LOCAL statement_timeout = '5s'")
         large.execute(query)
+
+
+@pytest.mark.parametrize(("rows", "generic"), [(10, True), (20_000, False)])
+def test_parameters_stay_constants_where_many_rows_are_scored(db, rows, generic):
+    db.execute(f"""
+        CREATE TEMP TABLE scored AS SELECT ARRAY[i,1,2]::vector e FROM generate_series(1, {rows}) i;
+        ANALYZE scored;
+        PREPARE best (vector, vector) AS SELECT max(structured_match($1, e, ARRAY[$2])) FROM scored
+    """)
+    for _ in range(7):
+        db.execute("EXECUTE best('[1,2,3]', '[0,0,1]')")
+    used = value(db, "SELECT generic_plans > 0 FROM pg_prepared_statements WHERE name = 'best'")
+    db.execute("DEALLOCATE best; DROP TABLE scored")
+    assert used == generic
