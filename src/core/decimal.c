@@ -235,6 +235,17 @@ split_digits(uint32_t number)
 	return high | (twos - high * 10) << 8;
 }
 
+/* Write a number of up to eight digits.  Returns the end. */
+static inline char *
+write_integer(char *at, uint32_t number)
+{
+	uint64_t digits = split_digits(number);
+	int zeros = __builtin_ctzll(digits | UINT64_C(1) << 56) / 8;
+
+	store_bytes(at, (digits | EACH_BYTE('0')) >> 8 * zeros);
+	return at + 8 - zeros;
+}
+
 /* Write d.dddddddd times ten to the power, less its trailing zeros.  Returns the end. */
 static inline char *
 write_digits(char *at, uint32_t nine_digits, int power)
@@ -283,6 +294,7 @@ sm_decimal_write(float value, char *text)
 	static const uint32_t padding[] = {1, 10, 100};
 	const uint32_t hidden_bit = UINT32_C(1) << (FLT_MANT_DIG - 1);
 	char *at = text + (signbit(value) != 0);
+	double magnitude = fabs((double) value);
 	uint32_t bits;
 	int exponent;
 	int power;
@@ -295,11 +307,8 @@ sm_decimal_write(float value, char *text)
 	uint32_t digits;
 
 	*text = '-';
-	if (value == 0)
-	{
-		*at++ = '0';
-		return (int) (at - text);
-	}
+	if (magnitude < small_powers[FLT_DIG] && magnitude == (int32_t) magnitude)
+		return (int) (write_integer(at, (uint32_t) magnitude) - text);
 
 	/* A power of two has its lower neighbour nearer than its upper one. */
 	memcpy(&bits, &value, sizeof(bits));
@@ -309,7 +318,7 @@ sm_decimal_write(float value, char *text)
 	/* Floats here are 2^exponent apart, and 315653 / 2^20 is log10(2). */
 	exponent = (int) (bits / hidden_bit % 256) - 150;
 	power = exponent * 315653 >> 20;
-	scaled = fabs((double) value) * power_of_ten(-power);
+	scaled = magnitude * power_of_ten(-power);
 	reach = scaled / (2.0 * (hidden_bit + bits % hidden_bit));
 
 	unit = (uint32_t) (2 * scaled + 1) / 2;

@@ -159,6 +159,7 @@ main(void)
 		check_read_scrambled();
 		written += check_write(value);
 		check_write((float) i / 100);
+		check_write((float) (unit_random() % 2000000) - 500000);
 	}
 	CHECK(written > ROUNDS * 9 / 10, "only %d values written", written);
 	return 0;
