@@ -2,20 +2,19 @@
 
 import argparse
 import os
-import platform
-import re
 import shutil
 import subprocess
 import sys
 import traceback
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from time import monotonic
 from types import ModuleType
 
-from bench import datasets, plot, report
+from bench import datasets, page, plot, report
 from bench.database import Databases, server
 from bench.progress import announce
 from bench.results import Results, Step
@@ -51,7 +50,7 @@ def _options() -> argparse.Namespace:
     add("--size", choices=tuple(VALUES), default="quick")
     add("--suites", nargs="*", choices=tuple(SUITES), help="all by default")
     add("--sets", nargs="*", choices=SETS, help=f"all by default; {QUICK_SETS} at the quick size")
-    add("--keep", action="store_true", help="reuse pgvector's databases, and leave all in place")
+    add("--keep", action="store_true", help="reuse pgvector's databases, and leave them in place")
     add("--no-flavour", action="store_true", help="leave out structmatch_pgvector")
     add("--values", type=int, help="the most values in a table of the operations suite")
     add("--update", action="store_true", help="keep the last results of what is not selected")
@@ -62,7 +61,6 @@ def _options() -> argparse.Namespace:
 
 
 def _describe_run(options: argparse.Namespace) -> dict[str, str]:
-    cpu = re.findall(r"(?:model name|cpu family)\s*: (.*)", Path("/proc/cpuinfo").read_text())[:2]
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
     git = ["git", "-C", str(REPOSITORY), "describe", "--always", "--dirty"]
     server().run("LOAD 'structmatch'")
@@ -76,7 +74,7 @@ def _describe_run(options: argparse.Namespace) -> dict[str, str]:
         + "`",
         "Date": f"{datetime.now(UTC):%Y-%m-%d}",
         "Commit": subprocess.run(git, capture_output=True, text=True).stdout.strip(),
-        "CPU": f"{', family '.join(reversed(cpu)) or platform.machine()}, {os.cpu_count()} cores",
+        "CPU": page.cpu(),
         "Kernel in use": server().value("SHOW structmatch.kernel"),
         "Memory": f"{memory:.0f} GiB; shared_buffers = {server().value('SHOW shared_buffers')}",
         "PostgreSQL": server().value("SHOW server_version"),
@@ -109,6 +107,7 @@ def _run(step: Step, context: Context, output: Path) -> None:
     except Exception:
         step.status = "failed"
         traceback.print_exc()
+        context.databases.reconnect()
     finally:
         step.seconds = monotonic() - start
         context.results.save(output)
@@ -120,11 +119,14 @@ def _measure(
 ) -> None:
     values = options.values or VALUES[options.size]
     for name, group in groupby(steps, lambda step: step.dataset):
-        data = datasets.load(name, options.size)
-        databases = Databases(data, flavour=not options.no_flavour, keep=options.keep)
-        for step in group:
-            _run(step, Context(databases, results, values), output)
-        databases.close()
+        try:
+            data = datasets.load(name, options.size)
+            databases = Databases(data, flavour=not options.no_flavour, keep=options.keep)
+            for step in group:
+                _run(step, Context(databases, results, values), output)
+            databases.close()
+        except Exception:
+            traceback.print_exc()
 
 
 def _draw(results: Results, path: Path) -> None:
@@ -141,7 +143,8 @@ def main() -> int:
         results = Results.load(output)
         shutil.copy(output, REPOSITORY / "bench" / "results.json")
         _draw(results, REPOSITORY / "bench" / "recall.png")
-        report.update(REPOSITORY / "docs" / "benchmarks.md", results)
+        for name in ("benchmarks.md", "timings.md"):
+            page.fill(page.DOCS / name, partial(report.section, results))
         return 0
 
     steps = _plan(options)
@@ -154,6 +157,8 @@ def main() -> int:
     results.save(output)
     with suppress(KeyboardInterrupt):
         _measure(options, results, steps, output)
+    results.runs[-1]["Duration"] = f"{sum(step.seconds for step in steps) / 60:.0f} minutes"
+    results.save(output)
     _draw(results, output.with_suffix(".png"))
     print(report.whole(results))
     announce(f"results are in {output}")

@@ -7,9 +7,11 @@ contender run the same SQL on a table named `items`, with no other index for the
 import json
 import math
 import os
+import subprocess
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
+from time import sleep
 from typing import Any
 
 from bench import wire
@@ -25,6 +27,9 @@ PEERS = (HNSW, IVFFLAT)
 
 # Beyond this a vector does not fit a page.
 MAX_PLAIN_DIMENSIONS = 2000
+
+# The exit status of pg_isready for a server that is recovering.
+STARTING = 1
 
 
 @cache
@@ -47,7 +52,7 @@ class Database:
         """Connect, after making the database anew from `template` if there is one."""
         self.name, self.kind, self.data = name, kind, data
         if template:
-            server().run(f'DROP DATABASE IF EXISTS "{name}"')
+            server().run(f'DROP DATABASE IF EXISTS "{name}" (FORCE)')
             server().run(f'CREATE DATABASE "{name}" TEMPLATE "{template}" STRATEGY file_copy')
         self.session = Session(name)
 
@@ -123,6 +128,11 @@ class Database:
         """Bring the table and its indexes into shared buffers."""
         self._for_relations("pg_prewarm(oid)")
 
+    def touch(self) -> None:
+        """Have the backend map the table's pages, as one that has served for a while has."""
+        self.warm()
+        self.session.run("SELECT count(id) FROM items")
+
     def chill(self) -> None:
         """Drop the table and its indexes from shared buffers and from the kernel's cache."""
         self.session.run("CREATE EXTENSION IF NOT EXISTS pg_buffercache")
@@ -175,6 +185,7 @@ class Databases:
                 database.create_table()
                 database.load()
                 server().run(f"COMMENT ON DATABASE \"{name}\" IS 'loaded'")
+            database.touch()
             self._loaded[name] = database
         self._loaded[name].warm()
         return self._loaded[name]
@@ -188,7 +199,7 @@ class Databases:
     def copy(self, kind: str) -> Database:
         """Return a copy of `indexed(kind)` that lasts until `drop_scratch`."""
         self._scratch.append(self.indexed(kind).clone(f"scratch-{len(self._scratch)}"))
-        self._scratch[-1].warm()
+        self._scratch[-1].touch()
         return self._scratch[-1]
 
     def empty(self, kind: str, data: Dataset | None = None, persistence: str = "") -> Database:
@@ -203,10 +214,24 @@ class Databases:
         while self._scratch:
             self._scratch.pop().drop()
 
-    def close(self) -> None:
-        """Remove the rest, unless they are to be kept."""
+    def reconnect(self) -> None:
+        """Replace every session, since a failure may have left one busy or restarted the server."""
+        server().connection.close()
+        server.cache_clear()
+        sleep(1)
+        while subprocess.run(["pg_isready", "--quiet"]).returncode == STARTING:
+            sleep(1)
+        for database in (*self._loaded.values(), *self._scratch):
+            database.session.connection.close()
         for database in self._loaded.values():
-            if self._keep:
+            database.session = Session(database.name)
+            database.touch()
+
+    def close(self) -> None:
+        """Remove the rest, but for those to be kept, and leave shared buffers to the next set."""
+        for database in self._loaded.values():
+            if self._keep and database.kind in PEERS:
                 database.session.connection.close()
             else:
                 database.drop()
+        server().run("SELECT pg_buffercache_evict_all()")

@@ -1,8 +1,6 @@
 """Markdown tables of the results, for the terminal and for the manual."""
 
-import re
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
 from bench.results import Figure, Results, Sample, Step
 
@@ -87,6 +85,20 @@ def _row(dataset: str, figure: Figure) -> list[str]:
     return [dataset, figure.work, ours, figure.against, other, _value(figure), figure.note]
 
 
+def _comparison(figure: Figure) -> str:
+    _, _, ours, _, other, value, _ = _row("", figure)
+    return f"**{value}** {ours} / {other}" if other else ours
+
+
+def _by_set(figures: list[tuple[str, Figure]]) -> str:
+    """Return a column for each set, unless the figures have notes, which need a row each."""
+    if any(figure.note for _, figure in figures):
+        header = ("Set", "Work", "structmatch", "Against", "That", "Ratio", "Note")
+        return table(header, (_row(dataset, figure) for dataset, figure in figures))
+    cells = (((f.work, f.against), dataset, _comparison(f)) for dataset, f in figures)
+    return _pivot(("Work", "Against"), cells)
+
+
 def line(figure: Figure) -> str:
     """Return a figure as a line of progress."""
     return "  ".join(cell for cell in _row("", figure) if cell)
@@ -96,9 +108,8 @@ def details(results: Results, suite: str) -> str:
     """Return all of one suite's figures."""
     steps = [step for step in results.steps if step.suite == suite]
     figures = [(step.dataset, figure) for step in steps for figure in step.figures]
-    header = ("Set", "Work", "structmatch", "Against", "That", "Ratio", "Note")
     parts = [
-        table(header, (_row(dataset, f) for dataset, f in figures if not f.column)),
+        _by_set([(dataset, figure) for dataset, figure in figures if not figure.column]),
         _pivot(("Work",), (((f.work,), f.column, _cell(f)) for _, f in figures if f.column)),
     ]
     if suite == PLOTTED:
@@ -122,13 +133,7 @@ def whole(results: Results) -> str:
     return "\n".join([*sections, f"## targets\n\n{targets(results)}"])
 
 
-def update(page: Path, results: Results) -> None:
-    """Rewrite what stands between each <!-- figures: NAME --> of a page and its <!-- end -->."""
-
-    def fill(match: re.Match[str]) -> str:
-        summary = {"targets": targets, "runs": runs}.get(match[1])
-        text = summary(results) if summary else details(results, match[1])
-        return f"<!-- figures: {match[1]} -->\n\n{text}\n<!-- end -->"
-
-    marked = re.compile(r"<!-- figures: (\w+) -->.*?<!-- end -->", re.DOTALL)
-    page.write_text(marked.sub(fill, page.read_text()))
+def section(results: Results, name: str) -> str:
+    """Return what the manual shows under a name: the targets, the runs, or a suite's figures."""
+    summary = {"targets": targets, "runs": runs}.get(name)
+    return summary(results) if summary else details(results, name)

@@ -1,7 +1,7 @@
 """Figures, their targets, and the JSON file that holds a run."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -98,6 +98,16 @@ class Step:
     seconds: float = 0
 
 
+def _brief(members: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Return an object's members for JSON, rounded, less those of a figure that say nothing."""
+    defaults = {(member.name, member.default) for member in fields(Figure)}
+    return {
+        name: [float(f"{number:.4g}") for number in value] if name == "values" else value
+        for name, value in members
+        if isinstance(value, list | dict) or (name, value) not in defaults
+    }
+
+
 @dataclass
 class Results:
     """The steps, and a description of each run that measured some of them."""
@@ -112,23 +122,21 @@ class Results:
 
     def save(self, path: Path) -> None:
         """Write the file whole or not at all."""
-        rounded = json.loads(
-            json.dumps(asdict(self)), parse_float=lambda x: float(f"{float(x):.5}")
-        )
+        text = json.dumps(asdict(self, dict_factory=_brief), separators=(",", ":"))
         path.parent.mkdir(parents=True, exist_ok=True)
         partial = path.with_suffix(".partial")
-        partial.write_text(json.dumps(rounded) + "\n")
+        partial.write_text(text.replace('{"suite"', '\n{"suite"') + "\n")
         partial.replace(path)
 
     @classmethod
     def load(cls, path: Path) -> Self:
         """Read what `save` wrote."""
 
-        def revive(fields: dict[str, Any]) -> Any:
+        def revive(members: dict[str, Any]) -> Any:
             for shape in (Sample, Target, Figure, Step, cls):
-                if fields.keys() == shape.__dataclass_fields__.keys():
-                    return shape(**fields)
-            return fields
+                if fields(shape)[0].name in members:
+                    return shape(**members)
+            return members
 
         results: Self = json.loads(path.read_text(), object_hook=revive)
         return results

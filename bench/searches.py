@@ -16,16 +16,23 @@ def _select(workload: Workload, order: str, source: str = "items") -> str:
     return f"SELECT id FROM {source}{where} ORDER BY {order} LIMIT {workload.limit}"
 
 
-def _score_by_hand(workload: Workload, normalised: bool) -> str:
-    """Return the score's negative over pgvector's operator, on arguments that the client prepared.
+def _select_by_hand(workload: Workload, normalised: bool, source: str = "items") -> str:
+    """Return structured match over pgvector's operator, on arguments that the client prepared.
 
     The client has orthonormalised the controls, projected and weighted the query and the target,
     and leaves out the row's norm where it knows that to be 1.
     """
     dots = [f"(embedding <#> ${number}::vector)" for number in range(1, workload.controls + 3)]
-    squares = ["1" if normalised else "-(embedding <#> embedding)"]
-    squares += [f"{dot} ^ 2" for dot in dots[2:]]
-    return f"{dots[0]} / sqrt({' - '.join(squares)}) + {dots[1]}"
+    left = "1" if normalised else "-(embedding <#> embedding)"
+    if workload.controls:
+        # Naming each product and multiplying it by itself is up to a third faster than ^ 2.
+        names = [f"d{number}" for number in range(len(dots))]
+        columns = ", ".join(f"{dot} AS {name}" for dot, name in zip(dots, names, strict=True))
+        if not normalised:
+            columns, left = f"{columns}, {left} AS whole", "whole"
+        source, dots = f"(SELECT id, {columns} FROM {source} OFFSET 0) AS products", names
+        left += "".join(f" - {name} * {name}" for name in names[2:])
+    return _select(workload, f"{dots[0]} / sqrt({left}) + {dots[1]}", source)
 
 
 def statement(
@@ -34,18 +41,16 @@ def statement(
     """Return the search as a user of that database's extension would write it."""
     asked = queries(database.data, workload)
     if workload.operator:
-        order = f"embedding {workload.operator} $1::vector"
+        sql = _select(workload, f"embedding {workload.operator} $1::vector")
         arguments = [[query.vector] for query in asked]
     elif database.kind in PEERS:
-        order = _score_by_hand(workload, database.data.normalised)
+        sql = _select_by_hand(workload, database.data.normalised)
         arguments = [list(query.prepared) for query in asked]
     else:
-        order = (
-            "structured_match($1::vector, embedding, $2::vector[], $3::vector,"
-            f" {ALPHA}, {workload.beta}) DESC"
-        )
+        vectors = "$1::vector, embedding, $2::vector[], $3::vector"
+        sql = _select(workload, f"structured_match({vectors}, {ALPHA}, {workload.beta}) DESC")
         arguments = [[query.vector, query.controls, query.target] for query in asked]
-    return Statement(_select(workload, order), arguments, settings, expect)
+    return Statement(sql, arguments, settings, expect)
 
 
 def sequential(database: Database, workload: Workload, settings: Settings | None = None) -> Runner:
@@ -95,7 +100,7 @@ def through_their_index(
     for query in queries(data, workload):
         residuals = squares - ((sample @ query.prepared[2:].T) ** 2).sum(axis=1)
         arguments.append([*query.prepared, query.fused(np.sqrt(residuals.mean()))])
-    sql = _select(workload, _score_by_hand(workload, data.normalised), nearest)
+    sql = _select_by_hand(workload, data.normalised, nearest)
     # Only the inner query must avoid a sort, and a disabled outer one changes no choice.
     return Statement(sql, arguments, settings, (f"Index Scan using items_{metric}",))
 

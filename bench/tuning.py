@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from statistics import fmean
+from dataclasses import dataclass, replace
+from statistics import fmean, stdev
 
 from bench import searches
 from bench.database import HNSW, IVFFLAT, Database, Databases
@@ -13,8 +13,10 @@ from bench.workload import Workload, recall
 GOAL = 0.95
 BISECTIONS = 3
 
-# Calls after which a search that is slower than a rival is given up.
+# A trial is judged after every so many calls, and given up if it is this many standard errors
+# short of the recall, or slower than a rival.
 PATIENCE = 25
+STANDARD_ERRORS = 4
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class Method:
     most: int
     statement: Callable[[int], Statement]
     describe: Callable[[int], str]
+    # It needs at least the effort of the method before it.
+    refines: bool = False
 
     def at(self, effort: int, *, literals: bool = False) -> Runner:
         """Return the search at one effort."""
@@ -50,7 +54,7 @@ def ours(database: Database, workload: Workload) -> Method:
     """Return our index, swept over structmatch.recall."""
     return Method(
         database,
-        25,
+        12,
         10_000,
         lambda effort: searches.through_our_index(database, workload, _our_recall(effort)),
         lambda effort: f"setting {_our_recall(effort):.3g}",
@@ -73,6 +77,7 @@ def hnsw(database: Database, workload: Workload, share: int = 1) -> Method:
         searches.MAX_EF_SEARCH * (1 if workload.operator or share > 1 else 16),
         lambda e: searches.through_their_index(database, workload, e, candidates(e)),
         describe,
+        refines=share > 1,
     )
 
 
@@ -107,23 +112,29 @@ def rivals(databases: Databases, workload: Workload) -> Iterator[Method]:
         yield ivfflat(databases.indexed(IVFFLAT), workload)
 
 
+def _surely_above(values: list[float], bound: float) -> bool:
+    return fmean(values) - STANDARD_ERRORS * stdev(values) / math.sqrt(len(values)) > bound
+
+
 def attempt(
     method: Method, workload: Workload, effort: int, goal: float = 0, deadline: float = math.inf
 ) -> Trial:
     """Run the queries, but stop once the goal is out of reach or they take over `deadline` each."""
     runner, data = method.at(effort), method.database.data
     exact = method.most == 0
-    times, recalls, misses = [], [], 0.0
+    times, misses = [], []
     for call in range(workload.queries):
         times.append(runner(call))
-        recalls.append(recall(data, workload, call, runner.ids(call)))
-        misses += 1 - recalls[-1]
-        if misses > (1 - goal) * workload.queries + 1e-9:
+        misses.append(1 - recall(data, workload, call, runner.ids(call)))
+        judged = len(times) % PATIENCE == 0
+        if sum(misses) > (1 - goal) * workload.queries + 1e-9 or (
+            judged and _surely_above(misses, 1 - goal)
+        ):
             return Trial(effort, 0, fmean(times))
-        if (call >= PATIENCE and fmean(times) > 1.5 * deadline) or (exact and sum(times) > 0.3):
+        if (judged and _surely_above(times, deadline)) or (exact and sum(times) > 0.3):
             break
     runner.plan()
-    return Trial(effort, fmean(recalls), fmean(times))
+    return Trial(effort, 1 - fmean(misses), fmean(times))
 
 
 def efforts(method: Method) -> Iterator[int]:
@@ -165,6 +176,8 @@ def best_rival(databases: Databases, workload: Workload) -> tuple[Method, Trial]
     def find() -> tuple[int, int, float, float]:
         best = (0, 0, 0.0, math.inf)
         for number, method in enumerate(methods):
+            if method.refines and best[0] == number - 1:
+                method = replace(method, least=min(best[1], method.most))
             if trial := tune(method, workload, deadline=best[-1]):
                 best = (number, trial.effort, trial.recall, trial.seconds)
         return best

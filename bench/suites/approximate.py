@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from bench import datasets, searches, tuning
-from bench.database import HNSW, Databases
+from bench.database import HNSW, STRUCTMATCH, Databases
 from bench.results import Figure, Sample, Target, at_least, single
 from bench.session import Runner, Session
 from bench.suites import Context, for_both_flavours, titled
@@ -14,6 +14,10 @@ from bench.timing import concurrently, latencies, race
 from bench.workload import COSINE, MAIN, QUERIES, Workload
 
 SETS = datasets.SETS
+
+# The others have no targets, and get the main figures only, on fewer queries.
+TARGETED = ("minilm", "synthetic-384")
+OTHER_QUERIES = 150
 
 FILTERED = {f"cosine, filter passing {n}%": replace(COSINE, percent=n) for n in (10, 1)}
 DIFFICULTY = "`ef_search` that HNSW needs for cosine"
@@ -23,7 +27,7 @@ Choice = tuple[tuning.Method, tuning.Trial]
 
 def targets(name: str) -> dict[str, Target]:
     """Return the bounds on this suite's figures."""
-    if name not in ("minilm", "synthetic-384"):
+    if name not in TARGETED:
         return {}
     speed = dict.fromkeys((*MAIN, *FILTERED), at_least(2))
     speed = for_both_flavours(speed | {"structured match, 2 controls": at_least(8)})
@@ -33,8 +37,12 @@ def targets(name: str) -> dict[str, Target]:
 def run(context: Context) -> Iterator[Figure]:
     """Yield the figures."""
     databases = context.databases
+    targeted = databases.data.name in TARGETED
     for work, workload in (MAIN | FILTERED).items():
-        yield from _compare(databases, work, workload)
+        count = QUERIES if targeted else OTHER_QUERIES
+        yield from _compare(databases, work, replace(workload, queries=count), targeted=targeted)
+    if not targeted:
+        return
 
     method, trial = tuning.best_rival(databases, COSINE)
     # An effort of 0 is a sequential scan, chosen because no ef_search was enough or none paid.
@@ -62,16 +70,19 @@ def _describe(choice: Choice) -> str:
     return f"{method.describe(trial.effort)}, recall {trial.recall:.3f}"
 
 
-def _compare(databases: Databases, work: str, workload: Workload) -> Iterator[Figure]:
+def _compare(
+    databases: Databases, work: str, workload: Workload, *, targeted: bool
+) -> Iterator[Figure]:
     rival = tuning.best_rival(databases, workload)
-    ours = [_ours(databases, kind, workload) for kind in databases.our_kinds]
+    kinds = databases.our_kinds if targeted else (STRUCTMATCH,)
+    ours = [_ours(databases, kind, workload) for kind in kinds]
     runners = [method.at(trial.effort) for method, trial in (rival, *ours)]
-    other, *samples = race(runners, seconds=1.5)
+    other, *samples = race(runners, calls=workload.queries // 5, seconds=0.4)
     for choice, runner, sample in zip(ours, runners[1:], samples, strict=True):
         title = titled(work, choice[0].database.kind)
         note = _describe(choice) if searches.OUR_INDEX in runner.plan() else "not by our index"
         yield Figure(title, sample, other, _describe(rival), note=note)
-    if workload.percent < 100:
+    if workload.percent < 100 or not targeted:
         return
 
     pair = (ours[0], rival)

@@ -41,8 +41,9 @@ def run(context: Context) -> Iterator[Figure]:
             # Rounding may swap the last row for the next.
             if min(recall(peer.data, workload, i, ids) for i, ids in answers.items()) < 0.9:
                 raise AssertionError(f"{database.name} disagrees with the float64 reference")
-            note = f"{_rescored(runner):,.0f} rows re-scored"
-            yield Figure(titled(work, database.kind), sample, other, "pgvector's scan", note=note)
+            yield Figure(titled(work, database.kind), sample, other, "pgvector's scan")
+        rescored = single(_rescored(runners[0]))
+        yield Figure(f"rows re-scored, {work}", rescored, unit="", kind="value")
         speed = Sample([ours[0].index_bytes() / seconds for seconds in samples[0].values])
         yield Figure(
             f"index read per second, {work}", speed, _bandwidth(), "memory", "B/s", "ratio"

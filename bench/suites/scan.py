@@ -32,11 +32,12 @@ def targets(name: str) -> dict[str, Target]:
     """Return the bounds on this suite's figures."""
     if name != "minilm":
         return {}
-    level = (*SEARCHES, "text input", "text output", "binary COPY in", "binary COPY out", "`avg`")
+    forms = ("text input", "text output", "binary COPY in", "binary COPY out")
+    level = (*SEARCHES, "`avg`", *(f"{work}, per row" for work in forms))
     return dict.fromkeys(level, at_least(1)) | {
         "structured match, 4 controls": at_least(2),
         "structured match, 16 controls": at_least(3.5),
-        "text input": at_least(2),
+        "text input, per row": at_least(2),
         WEIGHTED: at_most(1.1),
         BASIS: at_most(1.2),
         MEMORY: at_most(1.01),
@@ -47,15 +48,12 @@ def run(context: Context) -> Iterator[Figure]:
     """Yield the figures."""
     sides = [context.databases.get(kind) for kind in (STRUCTMATCH, HNSW)]
     # Every call takes long enough to be a sample by itself.
-    rounds = 7 if sides[0].data.rows.size < 200_000_000 else 3
+    rounds = 7 if targets(sides[0].data.name) else 3
     compete = partial(race, rounds=rounds, calls=1)
-
-    def query(database: Database, sql: str) -> Runner:
-        return Runner(database.session, Statement(sql))
 
     floor = "SELECT id FROM items ORDER BY (bucket * 0.5::float8) DESC LIMIT 10"
     yield Figure(
-        "floor: scan and sort, no vector", compete([query(sides[0], floor)])[0], kind="value"
+        "floor: scan and sort, no vector", compete([_query(sides[0], floor)])[0], kind="value"
     )
 
     for work, workload in SEARCHES.items():
@@ -64,28 +62,38 @@ def run(context: Context) -> Iterator[Figure]:
         check_agreement(sides[0].data, workload, ours.answers(), theirs.answers())
         yield Figure(work, mine, other, "pgvector")
 
-    mine, other = compete([query(side, "SELECT avg(embedding) FROM items") for side in sides])
+    mine, other = compete([_query(side, "SELECT avg(embedding) FROM items") for side in sides])
     yield Figure("`avg`", mine, other, "pgvector")
 
     count = SAMPLE_VALUES // sides[0].data.rows.shape[1]
     pairs = [_input_and_output(side, count) for side in sides]
     for work in pairs[0]:
-        mine, other = compete([pair[work] for pair in pairs])
-        yield Figure(work, mine, other, "pgvector", note=f"{count:,} rows")
+        mine, other = (s.scaled(1 / count) for s in compete([pair[work] for pair in pairs]))
+        yield Figure(f"{work}, per row", mine, other, "pgvector")
 
-    plain = searches.sequential(sides[0], SEARCHES["structured match, 4 controls"])
-    yield _memory(sides[0], plain.statement)
+    if targets(sides[0].data.name):
+        yield from _beside_ourselves(sides[0])
+
+
+def _query(database: Database, sql: str) -> Runner:
+    return Runner(database.session, Statement(sql))
+
+
+def _beside_ourselves(database: Database) -> Iterator[Figure]:
+    compete = partial(race, rounds=11, calls=1)
+    workload = SEARCHES["structured match, 4 controls"]
+    plain = searches.sequential(database, workload)
+    yield _memory(database, plain.statement)
 
     call = "structured_match_weighted($1::vector, embedding, $2::vector[], ARRAY[$3::vector],"
     sql = re.sub(r"structured_match\(.*\)", f"{call} 0.5, '{{0.5}}')", plain.statement.sql)
-    weighted = Runner(sides[0].session, replace(plain.statement, sql=sql))
+    weighted = Runner(database.session, replace(plain.statement, sql=sql))
     mine, other = compete([weighted, plain])
-    workload = SEARCHES["structured match, 4 controls"]
-    check_agreement(sides[0].data, workload, weighted.answers(), plain.answers())
+    check_agreement(database.data, workload, weighted.answers(), plain.answers())
     yield Figure(WEIGHTED, mine, other, "`structured_match`", kind="ratio")
 
-    basis = query(sides[0], "SELECT control_basis(embedding, label) IS NULL FROM items")
-    means = query(sides[0], "SELECT avg(embedding) IS NULL FROM items GROUP BY label")
+    basis = _query(database, "SELECT control_basis(embedding, label) IS NULL FROM items")
+    means = _query(database, "SELECT avg(embedding) IS NULL FROM items GROUP BY label")
     mine, other = compete([basis, means])
     yield Figure(BASIS, mine, other, "`avg` by label", kind="ratio")
 

@@ -149,7 +149,7 @@ def _grown(databases: Databases) -> Iterator[Figure]:
 
     grown.session.run("VACUUM (ANALYZE) items")
     checkpoint()
-    grown.warm()
+    grown.touch()
     pair = (grown, databases.indexed(STRUCTMATCH))
     for work, workload in MAIN.items():
         runners = [Runner(d.session, searches.through_our_index(d, workload)) for d in pair]
@@ -157,8 +157,9 @@ def _grown(databases: Databases) -> Iterator[Figure]:
         check_agreement(data, workload, runners[0].answers(), runners[1].answers())
         yield Figure(GROWN.format(work), mine, other, "a fresh build", kind="ratio")
 
-    note = f"recall {fmean(delivered(grown, STRUCTURED, 0.95)):.3f}"
     runners = [Runner(d.session, searches.through_our_index(d, STRUCTURED, 0.95)) for d in pair]
     mine, other = race(runners, seconds=1)
     work = GROWN.format("structured match at 0.95")
-    yield Figure(work, mine, other, "a fresh build", kind="ratio", note=note)
+    yield Figure(work, mine, other, "a fresh build", kind="ratio")
+    found = single(fmean(delivered(grown, STRUCTURED, 0.95)))
+    yield Figure(GROWN.format("recall at 0.95"), found, unit="", kind="value")
