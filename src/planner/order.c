@@ -22,6 +22,11 @@
 /* Far more than a few float8 operations can round by. */
 #define FLOOR_MARGIN 1e-12
 
+/* With weights outside this range, float8 itself overflows or rounds by more than a bound allows.
+ */
+#define MIN_SCALE 1e-280
+#define MAX_SCALE 1e280
+
 static FuncExpr *
 call_of(const SmOrder *order)
 {
@@ -163,7 +168,8 @@ prepare_bound(SmOrder *order, SmIndex *index, const SmVector *query)
 		sm_bound_match(&order->bound, palloc(sm_bound_bytes(book.dim, match->scorer.basis.rank)),
 					   &book, &match->scorer, order->sign * match->alpha, order->sign * match->beta,
 					   match->target_weight);
-		order->ranking.bound = &order->bound;
+		if (order->bound.scale >= MIN_SCALE && order->bound.scale <= MAX_SCALE)
+			order->ranking.bound = &order->bound;
 	}
 	else if (sm_bound_distance(&order->bound, palloc(sm_bound_bytes(book.dim, 0)), &book,
 							   measures[function], order->sign, query->x))
