@@ -16,23 +16,35 @@
 #include "miscadmin.h"
 #include "optimizer/pathnode.h"
 #include "utils/guc.h"
-#include "utils/plancache.h"
+#include "utils/inval.h"
+#include "utils/syscache.h"
 
 #include "planner/paths.h"
 
 double sm_recall = 1;
 
-/* A plan with the Sort is right at any recall, so only those without it go stale. */
-static bool made_exact_plan = false;
+/*
+ * A plan with the Sort is right at any recall, so only those without it go stale.
+ * They claim to depend on a function with this hash, which lets us drop them from
+ * the plan cache and keep all others.  A clash with a real one costs a replanning.
+ */
+#define EXACT_PLAN_HASH 0x534D5243
+
+static void
+mark_exact_plan(PlannerInfo *root)
+{
+	PlanInvalItem *item = makeNode(PlanInvalItem);
+
+	item->cacheId = PROCOID;
+	item->hashValue = EXACT_PLAN_HASH;
+	root->glob->invalItems = lappend(root->glob->invalItems, item);
+}
 
 static void
 assign_recall(double recall, void *extra)
 {
-	if (recall < 1 && made_exact_plan)
-	{
-		ResetPlanCache();
-		made_exact_plan = false;
-	}
+	if (recall < 1 && sm_recall >= 1)
+		CallSyscacheCallbacks(PROCOID, EXACT_PLAN_HASH);
 }
 
 void
@@ -94,8 +106,6 @@ relax(Path *path)
 	{
 		case T_ProjectionPath:
 			return relax_child(path, CHILD(ProjectionPath, subpath));
-		case T_LockRowsPath:
-			return relax_child(path, CHILD(LockRowsPath, subpath));
 		case T_IncrementalSortPath:
 			return relax_child(path, CHILD(IncrementalSortPath, spath.subpath));
 		case T_NestPath:
@@ -122,11 +132,11 @@ sm_approximate_limits(PlannerInfo *root, RelOptInfo *final_rel)
 		Path *path = IsA(limit, LimitPath) ? relax(limit->subpath) : NULL;
 		Expr *count = path != NULL ? sm_limit_expression(root) : NULL;
 
-		if (count == NULL)
+		if (count == NULL || !sm_may_approximate(root))
 			continue;
 		if (sm_recall >= 1)
 		{
-			made_exact_plan = true;
+			mark_exact_plan(root);
 			return;
 		}
 		path = (Path *) create_limit_path(

@@ -77,7 +77,7 @@ sm_limit_expression(PlannerInfo *root)
 	Node *offset;
 
 	if (query->limitCount == NULL || query->limitOption != LIMIT_OPTION_COUNT ||
-		query->sortClause == NIL || query->groupClause != NIL || query->groupingSets != NIL ||
+		root->sort_pathkeys == NIL || query->groupClause != NIL || query->groupingSets != NIL ||
 		query->distinctClause != NIL || query->hasAggs || query->hasWindowFuncs ||
 		query->hasTargetSRFs || !sm_is_fixed(root, query->limitCount) ||
 		!sm_is_fixed(root, query->limitOffset))
@@ -91,6 +91,26 @@ sm_limit_expression(PlannerInfo *root)
 						PG_INT64_MAX / 2);
 	return (Expr *) makeFuncExpr(F_INT8PL, INT8OID, list_make2(count, offset), InvalidOid,
 								 InvalidOid, COERCE_EXPLICIT_CALL);
+}
+
+bool
+sm_may_approximate(PlannerInfo *root)
+{
+	ListCell *cell;
+
+	/* WHERE CURRENT OF means the row last locked, which under a Sort is not the one fetched. */
+	if (root->parse->rowMarks != NIL)
+		return false;
+
+	/* PostgreSQL promises to call the likes of nextval() in the order of the output. */
+	foreach (cell, root->processed_tlist)
+	{
+		TargetEntry *target = lfirst(cell);
+
+		if (target->ressortgroupref == 0 && contain_volatile_functions((Node *) target->expr))
+			return false;
+	}
+	return true;
 }
 
 static CustomPath *
@@ -129,7 +149,7 @@ make_path(PlannerInfo *root, RelOptInfo *rel, IndexOptInfo *index, const SmOrder
 	path->flags = CUSTOMPATH_SUPPORT_PROJECTION;
 	path->methods = &path_methods;
 	sm_cost_scan(root, &path->path, index, ordering, shape, selectivity,
-				 limit != NULL ? sm_recall : 1, floors != NIL);
+				 limit != NULL && sm_may_approximate(root) ? sm_recall : 1, floors != NIL);
 
 	values = list_make5_int((int) index->indexoid, ordering->function, ordering->candidate,
 							ordering->sign, ordering->descending);

@@ -15,4 +15,7 @@ extern Path *sm_approximate_path(Path *path);
 /* LIMIT plus OFFSET, if the query has a LIMIT that cuts off the rows in query_pathkeys' order. */
 extern Expr *sm_limit_expression(PlannerInfo *root);
 
+/* Whether a query with such a LIMIT means the same if its rows are sorted once more at the end. */
+extern bool sm_may_approximate(PlannerInfo *root);
+
 #endif
