@@ -1,0 +1,167 @@
+/*
+ * page.c
+ *		Fuzzes the readers of an index page.
+ *
+ * After three bytes that choose the dimensions and the row count, the input is
+ * XORed over a sound page, so it can be any page and is often nearly a good one.
+ * Nothing may read outside the page, every kernel must get the same integer sums,
+ * and the bound must hold for every row that the verifier would accept.
+ */
+#include "core/bound.h"
+#include "core/distance.h"
+#include "unit.h"
+
+#define PAGE_BYTES 8192
+#define HEADER_BYTES 48
+#define TID_BYTES 6
+#define CHOICE_BYTES 3
+
+static const int dims[] = {1, 2, 7, 64, 129, 384, 1536, 16000};
+
+#define SAMPLES (sizeof(dims) / sizeof(dims[0]))
+
+typedef struct Sample
+{
+	SmRowLayout layout;
+	SmCodebook book;
+	SmBound bound;
+	void *basis_memory;
+	void *scorer_memory;
+	float *units; /* each row's rotated direction */
+	double *lengths;
+	double *scores;
+	uint8_t page[PAGE_BYTES];
+} Sample;
+
+static const float *
+random_vector(int dim)
+{
+	static float x[16000];
+
+	for (int i = 0; i < dim; i++)
+		x[i] = (float) (2 * drand48() - 0.5);
+	return x;
+}
+
+static void
+make_scorer(Sample *sample, SmScorer *scorer, int dim)
+{
+	SmBasis basis;
+
+	sample->basis_memory = malloc(sm_basis_bytes(dim, 2));
+	sm_basis_init(&basis, sample->basis_memory, dim, 2);
+	for (int i = 0; i < 2 && i + 1 < dim; i++)
+		sm_basis_add(&basis, random_vector(dim));
+	while (sm_basis_step(&basis))
+		continue;
+	sample->scorer_memory = malloc(sm_scorer_bytes(&basis));
+	sm_scorer_init(scorer, sample->scorer_memory, &basis);
+	sm_scorer_set_query(scorer, random_vector(dim));
+	sm_scorer_add_target(scorer, random_vector(dim), 1);
+	sm_scorer_finish_target(scorer);
+}
+
+static void
+make_sample(Sample *sample, int dim)
+{
+	SmRowLayout layout = sm_row_layout_within(dim, TID_BYTES, PAGE_BYTES, HEADER_BYTES);
+	SmCodes rows = sm_rows_at(&layout, sample->page, layout.capacity);
+	SmCodebook *book = &sample->book;
+	SmScorer scorer;
+
+	sample->layout = layout;
+	sample->units = malloc(sizeof(float) * dim * rows.count);
+	sample->lengths = malloc(sizeof(double) * rows.count);
+	sample->scores = malloc(sizeof(double) * rows.count);
+
+	/* Room for only the axes in use, so that a row which names another is caught. */
+	*book = (SmCodebook){.dim = dim,
+						 .count = 2,
+						 .axes = calloc((size_t) 2 * dim, sizeof(float)),
+						 .scratch = malloc(sizeof(float) * dim * SM_CODEBOOK_SCRATCH)};
+	sm_orient(book->axes + dim, random_vector(dim), 1, dim);
+	sm_make_unit(book->axes + dim, dim);
+
+	make_scorer(sample, &scorer, dim);
+	sm_bound_match(&sample->bound, malloc(sm_bound_bytes(dim, 2)), book, &scorer, 1, 1, 1);
+	for (int i = 0; i < rows.count; i++)
+	{
+		const float *x = random_vector(dim);
+		float *unit = sample->units + (size_t) i * dim;
+		SmScoreParts parts = sm_scorer_score(&scorer, x);
+
+		sample->scores[i] = parts.similarity + parts.selection;
+		sample->lengths[i] = sm_norm(x, dim);
+		sm_orient(unit, x, sample->lengths[i], dim);
+		sm_encode(book, unit, sample->lengths[i], &rows, i);
+	}
+}
+
+static void
+read_rows(const Sample *sample, const SmCodes *rows)
+{
+	const SmBoundForm *form = &sample->bound.form;
+	size_t stride = sm_lane_stride(rows->count);
+	size_t dot_count = stride * form->directions.count;
+	int32_t *portable = calloc(dot_count, sizeof(int32_t));
+	int32_t *dots = calloc(dot_count, sizeof(int32_t));
+	int32_t *labels = calloc(stride, sizeof(int32_t));
+	float *estimates = calloc(stride, sizeof(float));
+	float *bounds = calloc(stride, sizeof(float));
+	float *sum = calloc(sample->book.dim, sizeof(float));
+
+	for (SmKernelId id = SM_KERNEL_PORTABLE; id < SM_KERNEL_COUNT; id++)
+	{
+		if (sm_kernels_get(id) == NULL)
+			continue;
+		sm_kernels = sm_kernels_get(id);
+		sm_kernels->code_dots(rows, &form->directions, dots, (SmAhead){0});
+		if (id == SM_KERNEL_PORTABLE)
+			memcpy(portable, dots, sizeof(int32_t) * dot_count);
+		CHECK(memcmp(portable, dots, sizeof(int32_t) * dot_count) == 0, "%s", sm_kernels->name);
+		sm_kernels->code_bounds(rows, form, dots, estimates, bounds);
+		sm_kernels->code_nearest(rows, &form->directions, dots, 0, estimates, labels);
+	}
+	for (int i = 0; i < rows->count; i++)
+	{
+		const float *unit = sample->units + (size_t) i * sample->book.dim;
+
+		sm_decode_add(&sample->book, rows, i, sum);
+		CHECK(!sm_code_fits(&sample->book, unit, sample->lengths[i], rows, i) ||
+				  sm_bound_value(&sample->bound, bounds[i]) >= sample->scores[i],
+			  "row %d of %d dimensions", i, sample->book.dim);
+	}
+	free(portable);
+	free(dots);
+	free(labels);
+	free(estimates);
+	free(bounds);
+	free(sum);
+}
+
+int
+LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	static Sample samples[SAMPLES];
+	const Sample *sample;
+	uint8_t *page;
+	SmCodes rows;
+
+	if (samples[0].units == NULL)
+		for (size_t i = 0; i < SAMPLES; i++)
+			make_sample(&samples[i], dims[i]);
+	if (size < CHOICE_BYTES)
+		return 0;
+
+	sample = &samples[data[0] % SAMPLES];
+	page = memcpy(malloc(PAGE_BYTES), sample->page, PAGE_BYTES);
+	for (size_t i = CHOICE_BYTES; i < size; i++)
+		page[(i - CHOICE_BYTES) % PAGE_BYTES] ^= data[i];
+
+	/* The storage layer refuses a higher count, and visits no empty page. */
+	rows =
+		sm_rows_at(&sample->layout, page, 1 + (data[1] << 8 | data[2]) % sample->layout.capacity);
+	read_rows(sample, &rows);
+	free(page);
+	return 0;
+}
