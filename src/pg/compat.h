@@ -49,10 +49,13 @@
 		 each++)
 #endif
 
-/* Before 16 a custom scan's slot starts out virtual, whatever it asks for. */
 #if PG_VERSION_NUM >= 160000
+#define sm_relation_locator(rel) ((rel)->rd_locator)
 #define sm_request_scan_slot(state, ops) ((state)->slotOps = (ops))
 #else
+#define sm_relation_locator(rel) ((rel)->rd_node)
+
+/* A custom scan's slot starts out virtual, whatever it asks for. */
 #define sm_request_scan_slot(state, ops) ((void) 0)
 #endif
 

@@ -150,12 +150,18 @@ sm_page_set_count(Page page, const SmRowLayout *layout, int count)
 	((PageHeader) page)->pd_lower = layout->codes + (size_t) count * layout->code_bytes;
 }
 
-Buffer
-sm_page_pin(const SmIndex *index, BlockNumber block)
+void
+sm_check_link(const SmIndex *index, BlockNumber block)
 {
 	/* InvalidBlockNumber would extend the file. */
 	if (unlikely(block == SM_META_BLOCK || block == InvalidBlockNumber))
 		sm_report_damage(index, "a link points to block %u", block);
+}
+
+Buffer
+sm_page_pin(const SmIndex *index, BlockNumber block)
+{
+	sm_check_link(index, block);
 	return ReadBufferExtended(index->rel, MAIN_FORKNUM, block, RBM_NORMAL, index->strategy);
 }
 

@@ -34,6 +34,7 @@ extern SmRowLayout sm_page_layout(const SmIndex *index, SmKind kind);
 extern void sm_page_init(Page page, SmKind kind, uint64 stamp, BlockNumber block);
 extern void sm_page_set_count(Page page, const SmRowLayout *layout, int count);
 
+extern void sm_check_link(const SmIndex *index, BlockNumber block);
 extern Buffer sm_page_pin(const SmIndex *index, BlockNumber block);
 extern Buffer sm_page_lock(const SmIndex *index, BlockNumber block, int mode);
 

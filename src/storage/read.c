@@ -4,17 +4,20 @@
  *
  * A scan is bound by memory latency unless the next page is on its way while
  * this one is scored.  One chain cannot say what comes after its next page, so
- * we walk several at once and keep a queue of pinned pages, one from each.
+ * we walk several at once and keep a queue of pages, one from each.
  */
 #include "storage/read.h"
 
 #include "miscadmin.h"
 
+#include "pg/recent.h"
+
 #define QUEUE_SIZE 4
 
 typedef struct Pending
 {
-	Buffer buffer;
+	BlockNumber block;
+	SmRecent *recent;
 	int chain;
 	uint32 position;
 } Pending;
@@ -74,23 +77,19 @@ sm_chain_drain(const SmIndex *index, SmKind kind, const SmChain *chain, SmVisito
 static void
 enqueue(Queue *queue, const SmIndex *index, BlockNumber block, int chain, uint32 position)
 {
-	Buffer buffer = sm_page_pin(index, block);
-
-	__builtin_prefetch(BufferGetPage(buffer));
-	queue->items[queue->end++ % QUEUE_SIZE] = (Pending){buffer, chain, position};
+	sm_check_link(index, block);
+	queue->items[queue->end++ % QUEUE_SIZE] =
+		(Pending){block, sm_recent_find(index->rel, block), chain, position};
 }
 
 static SmAhead
 peek(const Queue *queue)
 {
-	const char *page;
+	const SmRecent *recent = queue->items[queue->first % QUEUE_SIZE].recent;
 
-	if (queue->first == queue->end)
+	if (queue->first == queue->end || recent->buffer == InvalidBuffer)
 		return (SmAhead){0};
-
-	/* Read without the lock, since it only steers prefetching. */
-	page = BufferGetPage(queue->items[queue->first % QUEUE_SIZE].buffer);
-	return (SmAhead){page, page + Min(((const PageHeaderData *) page)->pd_lower, BLCKSZ)};
+	return (SmAhead){sm_recent_page(recent), sm_recent_page(recent) + recent->bytes};
 }
 
 bool
@@ -106,6 +105,7 @@ sm_chains_read(SmIndex *index, SmKind kind, const SmChain *chains, int count, bo
 	{
 		BlockNumber next = InvalidBlockNumber;
 		Pending pending;
+		Buffer buffer;
 		Page page;
 
 		for (; started < count && queue.end - queue.first < QUEUE_SIZE; started++)
@@ -114,13 +114,15 @@ sm_chains_read(SmIndex *index, SmKind kind, const SmChain *chains, int count, bo
 			break;
 
 		pending = queue.items[queue.first++ % QUEUE_SIZE];
-		page = BufferGetPage(pending.buffer);
-		LockBuffer(pending.buffer, BUFFER_LOCK_SHARE);
+		buffer = sm_recent_pin(pending.recent, index->rel, pending.block, index->strategy);
+		page = BufferGetPage(buffer);
+		LockBuffer(buffer, BUFFER_LOCK_SHARE);
 		if (sm_page_is_in(page, kind, &chains[pending.chain]))
 		{
-			SmVisit visit = {sm_page_rows(index, pending.buffer, &layout), &chains[pending.chain],
+			SmVisit visit = {sm_page_rows(index, buffer, &layout), &chains[pending.chain],
 							 peek(&queue)};
 
+			pending.recent->bytes = Min(((PageHeader) page)->pd_lower, BLCKSZ);
 			if (visit.rows.count > 0)
 				visitor(&visit, arg);
 			next = sm_page_head(page)->next;
@@ -128,8 +130,8 @@ sm_chains_read(SmIndex *index, SmKind kind, const SmChain *chains, int count, bo
 				done[pending.chain] = true;
 		}
 		else
-			stray = BufferGetBlockNumber(pending.buffer);
-		UnlockReleaseBuffer(pending.buffer);
+			stray = pending.block;
+		UnlockReleaseBuffer(buffer);
 
 		sm_check_progress(index, pending.position);
 		if (next != InvalidBlockNumber)
