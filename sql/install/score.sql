@@ -33,3 +33,21 @@ SUPPORT structured_match_support;
 
 COMMENT ON FUNCTION structured_match_parts(vector, vector, vector[], vector, float8, float8) IS
 	'structured_match with its two terms and the share of the candidate that the controls took';
+
+-- Controls as a driver's list of lists.  No operator takes vector[], so these can be implicit.
+CREATE FUNCTION array_to_vectors(int2[]) RETURNS vector[]
+	AS 'MODULE_PATHNAME', 'sm_array_to_vectors' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+CREATE FUNCTION array_to_vectors(int4[]) RETURNS vector[]
+	AS 'MODULE_PATHNAME', 'sm_array_to_vectors' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+CREATE FUNCTION array_to_vectors(float4[]) RETURNS vector[]
+	AS 'MODULE_PATHNAME', 'sm_array_to_vectors' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+CREATE FUNCTION array_to_vectors(float8[]) RETURNS vector[]
+	AS 'MODULE_PATHNAME', 'sm_array_to_vectors' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+CREATE FUNCTION array_to_vectors(numeric[]) RETURNS vector[]
+	AS 'MODULE_PATHNAME', 'sm_array_to_vectors' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+
+CREATE CAST (int2[] AS vector[]) WITH FUNCTION array_to_vectors(int2[]) AS IMPLICIT;
+CREATE CAST (int4[] AS vector[]) WITH FUNCTION array_to_vectors(int4[]) AS IMPLICIT;
+CREATE CAST (float4[] AS vector[]) WITH FUNCTION array_to_vectors(float4[]) AS IMPLICIT;
+CREATE CAST (float8[] AS vector[]) WITH FUNCTION array_to_vectors(float8[]) AS IMPLICIT;
+CREATE CAST (numeric[] AS vector[]) WITH FUNCTION array_to_vectors(numeric[]) AS IMPLICIT;

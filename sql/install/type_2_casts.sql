@@ -31,21 +31,3 @@ CREATE CAST (float8[] AS vector)
 	WITH FUNCTION array_to_vector(float8[], integer, boolean) AS ASSIGNMENT;
 CREATE CAST (numeric[] AS vector)
 	WITH FUNCTION array_to_vector(numeric[], integer, boolean) AS ASSIGNMENT;
-
--- A driver's list of lists.  No operator takes vector[], so these can be implicit.
-CREATE FUNCTION array_to_vectors(int2[]) RETURNS vector[]
-	AS 'MODULE_PATHNAME', 'sm_array_to_vectors' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-CREATE FUNCTION array_to_vectors(int4[]) RETURNS vector[]
-	AS 'MODULE_PATHNAME', 'sm_array_to_vectors' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-CREATE FUNCTION array_to_vectors(float4[]) RETURNS vector[]
-	AS 'MODULE_PATHNAME', 'sm_array_to_vectors' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-CREATE FUNCTION array_to_vectors(float8[]) RETURNS vector[]
-	AS 'MODULE_PATHNAME', 'sm_array_to_vectors' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-CREATE FUNCTION array_to_vectors(numeric[]) RETURNS vector[]
-	AS 'MODULE_PATHNAME', 'sm_array_to_vectors' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-
-CREATE CAST (int2[] AS vector[]) WITH FUNCTION array_to_vectors(int2[]) AS IMPLICIT;
-CREATE CAST (int4[] AS vector[]) WITH FUNCTION array_to_vectors(int4[]) AS IMPLICIT;
-CREATE CAST (float4[] AS vector[]) WITH FUNCTION array_to_vectors(float4[]) AS IMPLICIT;
-CREATE CAST (float8[] AS vector[]) WITH FUNCTION array_to_vectors(float8[]) AS IMPLICIT;
-CREATE CAST (numeric[] AS vector[]) WITH FUNCTION array_to_vectors(numeric[]) AS IMPLICIT;
