@@ -1,5 +1,5 @@
-# The evaluation of docs/evaluation.md.
-.PHONY: bench-packages bench-quality
+# The evaluation of docs/evaluation.md, and the timings of docs/clients.md and docs/shards.md.
+.PHONY: bench-packages bench-quality bench-drivers bench-shards
 
 bench-packages:
 	@test/harness/need wordnet-base dict-gcide
@@ -8,3 +8,11 @@ bench-packages:
 # make bench-quality [PAPER=directory]
 bench-quality: | bench-packages
 	@test/harness/with-server test/harness/python -m bench.quality $(if $(PAPER),--paper '$(PAPER)')
+
+# These two write their figures into the docs.
+bench-drivers: | test-packages bench-packages
+	@PYTHONPATH=test/python test/harness/with-server test/harness/python -m bench.drivers
+
+bench-shards: | bench-packages
+	@test/harness/with-server -c shared_buffers=1GB -c jit=off docs/examples/shards/with-shards \
+		test/harness/python -m bench.shards

@@ -6,10 +6,14 @@ import pytest
 from cluster import REPOSITORY, psql
 
 # A text block straight after an SQL block is its output.
-SQL_BLOCK = re.compile(r"^```sql\n(.*?)^```\n(?:\n```text\n(.*?)^```\n)?", re.M | re.S)
+SQL_BLOCK = re.compile(
+    r"(?<!<!-- not run -->\n)^```sql\n(.*?)^```\n(?:\n```text\n(.*?)^```\n)?", re.M | re.S
+)
+# A code block straight after a line that ends in a link and a colon is taken from that file.
+EXCERPT = re.compile(r"\]\((examples/[^)]+)\):\n\n```\w+\n(.*?)^```\n", re.M | re.S)
 
 
-@pytest.mark.parametrize("page", ["docs/guide.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/guide.md", "docs/index.md"])
 def test_sql_blocks_run_in_order(empty_db, page):
     blocks = SQL_BLOCK.findall((REPOSITORY / page).read_text())
     assert blocks
@@ -19,3 +23,13 @@ def test_sql_blocks_run_in_order(empty_db, page):
     for (sql, shown), output in zip(blocks, outputs, strict=True):
         if shown:
             assert re.sub(r"\(\d+ rows?\)", "", shown).split() == output.split(), sql
+
+
+@pytest.mark.parametrize("page", ["clients.md", "shards.md"])
+def test_excerpts_are_from_the_examples(page):
+    excerpts = EXCERPT.findall((REPOSITORY / "docs" / page).read_text())
+    assert excerpts
+    for path, excerpt in excerpts:
+        source = " ".join((REPOSITORY / "docs" / path).read_text().split())
+        for line in excerpt.splitlines():
+            assert " ".join(line.split()) in source, path
