@@ -16,6 +16,9 @@
 /* Enough for 4 GB of blocks.  Only the slots that are used take memory. */
 #define SLOTS (1 << 19)
 
+/* The CPU translates addresses in units of this size at the least. */
+#define MEMORY_PAGE 4096
+
 static SmRecent slots[SLOTS];
 
 SmRecent *
@@ -26,7 +29,8 @@ sm_recent_find(Relation rel, BlockNumber block)
 	if (recent->buffer != InvalidBuffer)
 	{
 		__builtin_prefetch(GetBufferDescriptor(recent->buffer - 1), 1);
-		__builtin_prefetch(sm_recent_page(recent));
+		for (int at = 0; at < BLCKSZ; at += MEMORY_PAGE)
+			__builtin_prefetch(sm_recent_page(recent) + at);
 	}
 	return recent;
 }

@@ -12,7 +12,9 @@
 
 #include "pg/recent.h"
 
-#define QUEUE_SIZE 4
+/* Chains are begun in bursts, so that the CPU looks up their addresses side by side. */
+#define QUEUE_SIZE 16
+#define QUEUE_LOW 4
 
 typedef struct Pending
 {
@@ -108,8 +110,9 @@ sm_chains_read(SmIndex *index, SmKind kind, const SmChain *chains, int count, bo
 		Buffer buffer;
 		Page page;
 
-		for (; started < count && queue.end - queue.first < QUEUE_SIZE; started++)
-			enqueue(&queue, index, chains[started].head, started, 0);
+		if (queue.end - queue.first < QUEUE_LOW)
+			for (; started < count && queue.end - queue.first < QUEUE_SIZE; started++)
+				enqueue(&queue, index, chains[started].head, started, 0);
 		if (queue.first == queue.end)
 			break;
 
