@@ -47,6 +47,19 @@ try_first_partition(SmIndex *index, SmCodebook *book, const SmCodes *row)
 	return is_first;
 }
 
+/* If another change is in the way, the insert that fills the next page will try again. */
+static void
+try_split(SmIndex *index, const SmChain *chain, int target)
+{
+	uint64 version = index->meta.version;
+
+	if (!sm_change_lock(index, false))
+		return;
+	if (index->meta.version == version)
+		sm_rebalance(index, chain, target);
+	sm_change_unlock(index);
+}
+
 static bool
 try_nearest_partition(SmIndex *index, SmCodebook *book, const float *unit, const SmCodes *row)
 {
@@ -69,12 +82,8 @@ try_nearest_partition(SmIndex *index, SmCodebook *book, const float *unit, const
 	{
 		int target = sm_partition_target(index, sm_directory_rows(&directory));
 
-		/* If the lock is taken, the insert that fills the next page will try again. */
-		if (full_rows >= (int64) SM_SPLIT_FACTOR * target && sm_change_lock(index, false))
-		{
-			sm_rebalance(index, &directory.chains[best], target);
-			sm_change_unlock(index);
-		}
+		if (full_rows >= (int64) SM_SPLIT_FACTOR * target)
+			try_split(index, &directory.chains[best], target);
 	}
 	return full_rows >= 0;
 }

@@ -166,17 +166,6 @@ take_neighbours(SmRegroup *regroup, const SmChain *origin, int groups)
 	return groups;
 }
 
-static bool
-is_listed(SmIndex *index, const SmChain *chain)
-{
-	SmDirectory directory = sm_directory_read(index, NULL);
-
-	for (int i = 0; i < directory.count; i++)
-		if (directory.chains[i].stamp == chain->stamp)
-			return true;
-	return false;
-}
-
 static void
 offer_axis(SmRegroup *regroup)
 {
@@ -196,8 +185,6 @@ sm_rebalance(SmIndex *index, const SmChain *chain, int target)
 	SmCodebook current = sm_codebook_read(index);
 	SmCodebook *book = &current;
 
-	if (!is_listed(index, chain))
-		return;
 	sm_change_begin(&change, index);
 	sm_regroup_begin(&regroup, &change, book, target);
 	sm_regroup_take(&regroup, chain);

@@ -40,8 +40,8 @@ extern void sm_regroup_flush(SmRegroup *regroup);
 
 /*
  * A whole change: splits a partition that is too large or dissolves one that is
- * too small, and lets the rows around it settle.  Does nothing if the partition
- * has been replaced.  Needs the change lock.
+ * too small, and lets the rows around it settle.  Needs the change lock, and a
+ * partition that is live under it.
  */
 extern void sm_rebalance(SmIndex *index, const SmChain *chain, int target);
 

@@ -52,6 +52,12 @@ extern Buffer sm_page_allocate(const SmIndex *index);
 /* Marks an exclusively locked page as free, releases it, and offers it for reuse. */
 extern void sm_page_free(const SmIndex *index, Buffer buffer);
 
+static inline bool
+sm_kind_has_tids(SmKind kind)
+{
+	return kind < SM_TID_ROOTS || kind == SM_KIND_PARTITION;
+}
+
 static inline SmPageHead *
 sm_page_head(Page page)
 {

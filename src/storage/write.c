@@ -32,23 +32,29 @@ head_of(Buffer buffer)
 	return sm_page_head(BufferGetPage(buffer));
 }
 
-/* Updates the hints, and returns the chain's length. */
+/* Updates the hints on a locked head page, and returns the chain's length. */
 static uint32
-set_hints(const SmIndex *index, SmKind kind, const SmChain *chain, BlockNumber open_page,
-		  int new_pages)
+write_hints(const SmIndex *index, Buffer buffer, BlockNumber open_page, int new_pages)
 {
-	Buffer buffer = lock_member(index, kind, chain, chain->head);
-	uint32 pages = head_of(buffer)->pages + new_pages;
-
 	if (new_pages > 0 || head_of(buffer)->open_page != open_page)
 	{
 		GenericXLogState *record = GenericXLogStart(index->rel);
 		SmPageHead *head = sm_page_head(GenericXLogRegisterBuffer(record, buffer, 0));
 
 		head->open_page = open_page;
-		head->pages = pages;
+		head->pages += new_pages;
 		GenericXLogFinish(record);
 	}
+	return head_of(buffer)->pages;
+}
+
+static uint32
+set_hints(const SmIndex *index, SmKind kind, const SmChain *chain, BlockNumber open_page,
+		  int new_pages)
+{
+	Buffer buffer = lock_member(index, kind, chain, chain->head);
+	uint32 pages = write_hints(index, buffer, open_page, new_pages);
+
 	UnlockReleaseBuffer(buffer);
 	return pages;
 }
@@ -56,7 +62,11 @@ set_hints(const SmIndex *index, SmKind kind, const SmChain *chain, BlockNumber o
 void
 sm_chain_reopen(const SmIndex *index, SmKind kind, const SmChain *chain)
 {
-	set_hints(index, kind, chain, chain->head, 0);
+	Buffer buffer = sm_page_lock(index, chain->head, BUFFER_LOCK_EXCLUSIVE);
+
+	if (sm_page_is_in(BufferGetPage(buffer), kind, chain))
+		write_hints(index, buffer, chain->head, 0);
+	UnlockReleaseBuffer(buffer);
 }
 
 static void

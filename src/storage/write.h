@@ -18,12 +18,12 @@ extern void sm_chain_unlock(const SmIndex *index, const SmChain *chain);
 extern int64 sm_chain_append(const SmIndex *index, SmKind kind, const SmChain *chain,
 							 const SmCodes *rows, int i);
 
+/* Has appends look for room from the first page again, unless the chain is gone. */
+extern void sm_chain_reopen(const SmIndex *index, SmKind kind, const SmChain *chain);
+
 /* The rest need the change lock. */
 extern void sm_chain_remove(const SmIndex *index, SmKind kind, const SmChain *chain,
 							SmPayloadTest unwanted, void *arg);
-
-/* Has appends look for room from the first page again. */
-extern void sm_chain_reopen(const SmIndex *index, SmKind kind, const SmChain *chain);
 extern void sm_chain_free(const SmIndex *index, SmKind kind, const SmChain *chain);
 
 typedef struct SmWriter
