@@ -304,6 +304,8 @@ sm_round_spool(SmRound *round, SmSpool *spool)
 {
 	Collector collector = begin_round(round);
 
+	/* Any row can make the sort spill.  No round follows this one. */
+	round->index->visit_copies = true;
 	collector.spool = spool;
 	read_all_partitions(&collector);
 	read_roots(&collector);

@@ -57,6 +57,8 @@ read_index(Verifier *verifier)
 	sm_spool_begin(&verifier->entries, maintenance_work_mem, NULL);
 	sm_spool_set_dim(&verifier->entries, verifier->book.dim);
 
+	/* Any row can make the sort spill. */
+	index->visit_copies = true;
 	for (int kind = 0; kind < SM_TID_ROOTS; kind++)
 		verifier->roots[kind] = sm_root_read(index, kind, spool_entries, verifier);
 	*partitions = sm_partitions_read(index, spool_entries, verifier);

@@ -17,6 +17,7 @@ typedef struct SmIndex
 	Relation rel;
 	SmMeta meta; /* as last read */
 	BufferAccessStrategy strategy;
+	bool visit_copies;		 /* for visitors too slow to run under a page's lock */
 	BlockNumber reuse_below; /* freed pages from here on are left for truncation */
 } SmIndex;
 

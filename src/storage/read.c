@@ -55,23 +55,32 @@ sm_member_lock(const SmIndex *index, SmKind kind, const SmChain *chain, BlockNum
 	return buffer;
 }
 
+/* Releases a locked page, and shows the visitor a copy of it. */
+static pg_noinline void
+visit_copy(Buffer buffer, const SmRowLayout *layout, SmVisit visit, SmVisitor visitor, void *arg)
+{
+	PGAlignedBlock copy;
+
+	memcpy(copy.data, BufferGetPage(buffer), BLCKSZ);
+	UnlockReleaseBuffer(buffer);
+	visit.rows = sm_rows_at(layout, copy.data, visit.rows.count);
+	visitor(&visit, arg);
+}
+
 void
 sm_chain_drain(const SmIndex *index, SmKind kind, const SmChain *chain, SmVisitor visitor,
 			   void *arg)
 {
 	SmRowLayout layout = sm_page_layout(index, kind);
-	PGAlignedBlock copy;
 	uint64 steps = 0;
 
-	for (BlockNumber block = chain->head; block != InvalidBlockNumber;
-		 block = sm_page_head(copy.data)->next)
+	for (BlockNumber block = chain->head; block != InvalidBlockNumber;)
 	{
 		Buffer buffer = sm_member_lock(index, kind, chain, block, BUFFER_LOCK_SHARE);
-		int count = sm_page_rows(index, buffer, &layout).count;
+		SmVisit visit = {.rows = sm_page_rows(index, buffer, &layout), .chain = chain};
 
-		memcpy(copy.data, BufferGetPage(buffer), BLCKSZ);
-		UnlockReleaseBuffer(buffer);
-		visitor(&(SmVisit){.rows = sm_rows_at(&layout, copy.data, count), .chain = chain}, arg);
+		block = sm_page_head(BufferGetPage(buffer))->next;
+		visit_copy(buffer, &layout, visit, visitor, arg);
 		sm_check_progress(index, steps++);
 	}
 }
@@ -126,15 +135,24 @@ sm_chains_read(SmIndex *index, SmKind kind, const SmChain *chains, int count, bo
 							 peek(&queue)};
 
 			pending.recent->bytes = Min(((PageHeader) page)->pd_lower, BLCKSZ);
-			if (visit.rows.count > 0)
-				visitor(&visit, arg);
 			next = sm_page_head(page)->next;
 			if (next == InvalidBlockNumber && done != NULL)
 				done[pending.chain] = true;
+			if (visit.rows.count == 0)
+				UnlockReleaseBuffer(buffer);
+			else if (unlikely(index->visit_copies))
+				visit_copy(buffer, &layout, visit, visitor, arg);
+			else
+			{
+				visitor(&visit, arg);
+				UnlockReleaseBuffer(buffer);
+			}
 		}
 		else
+		{
 			stray = pending.block;
-		UnlockReleaseBuffer(buffer);
+			UnlockReleaseBuffer(buffer);
+		}
 
 		sm_check_progress(index, pending.position);
 		if (next != InvalidBlockNumber)

@@ -7,7 +7,7 @@
 
 #include "storage/page.h"
 
-/* One page, share-locked while a visitor has it. */
+/* One page, share-locked while a visitor has it, unless the index has visit_copies set. */
 typedef struct SmVisit
 {
 	SmCodes rows;
