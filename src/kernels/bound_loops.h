@@ -52,6 +52,17 @@ load_rows(const SmCodes *rows, int i)
 	return lanes;
 }
 
+/* x is shorter than d, so w.x falls short of w.d on average.  Makes up a share of that. */
+INLINE RowLanes
+lengthen(RowLanes rows, float share)
+{
+	Floats growth = 1 + share * rows.factor[SM_FACTOR_ERROR] * rows.factor[SM_FACTOR_ERROR];
+
+	rows.factor[SM_FACTOR_ALONG] *= growth;
+	rows.factor[SM_FACTOR_SCALE] *= growth;
+	return rows;
+}
+
 /* w.x for each row's approximation x, to within w's rounding error times the row's spread. */
 INLINE Floats
 project(const RowLanes *rows, const SmDirection *w, const int32_t *dots)
@@ -97,7 +108,7 @@ code_bounds(const SmCodes *codes, const SmBoundForm *shared, const int32_t *dots
 
 	for (int i = 0; i < codes->count; i += WIDTH)
 	{
-		RowLanes rows = load_rows(codes, i);
+		RowLanes rows = lengthen(load_rows(codes, i), 1 - form.caution);
 		Floats error = rows.factor[SM_FACTOR_ERROR] * form.caution;
 		Floats spread = rows.factor[SM_FACTOR_SPREAD] * form.caution;
 		Floats length = rows.factor[SM_FACTOR_LENGTH];
