@@ -14,6 +14,8 @@
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
+#include "pg/recent.h"
+
 /* A candidate, a leader and its copy, a scored row and its half-empty hash slot. */
 #define BYTES_PER_ROW (4 * sizeof(SmItem) + 2 * sizeof(SmSeenRow))
 
@@ -25,8 +27,7 @@ struct SmSearch
 {
 	SmRound round;
 	SmSearchGoal goal;
-	SmRescore rescore;
-	void *arg;
+	SmRowSource source;
 	MemoryContext context;
 	MemoryContext round_context;
 
@@ -56,8 +57,8 @@ collect(SmSearch *search)
 }
 
 SmSearch *
-sm_search_begin(SmIndex *index, const SmRanking *ranking, SmSearchGoal goal, SmRescore rescore,
-				void *arg, SmScanCounts *counts)
+sm_search_begin(SmIndex *index, const SmRanking *ranking, SmSearchGoal goal, SmRowSource source,
+				SmScanCounts *counts)
 {
 	SmSearch *search = palloc(sizeof(SmSearch));
 
@@ -67,8 +68,7 @@ sm_search_begin(SmIndex *index, const SmRanking *ranking, SmSearchGoal goal, SmR
 								   .seen = sm_seen_create(CurrentMemoryContext, 128, NULL),
 								   .capacity = sm_search_capacity()},
 						 .goal = goal,
-						 .rescore = rescore,
-						 .arg = arg,
+						 .source = source,
 						 .context = CurrentMemoryContext,
 						 .scored_room = 128};
 	search->round_context =
@@ -83,7 +83,7 @@ score_row(SmSearch *search, int64 tid, SmKey *key)
 {
 	CHECK_FOR_INTERRUPTS();
 	search->round.counts->rescored++;
-	return search->rescore(sm_tid_unpack(tid), key, search->arg);
+	return search->source.rescore(sm_tid_unpack(tid), key, search->source.arg);
 }
 
 static void
@@ -95,6 +95,9 @@ score_candidate(SmSearch *search)
 	sm_seen_insert(search->round.seen, item.value, &seen);
 	if (seen)
 		return;
+	if (search->round.candidates.count > 0)
+		sm_prefetch_row(search->source.table,
+						sm_tid_unpack(search->round.candidates.items[0].value));
 	if (!score_row(search, item.value, &item.key))
 	{
 		search->rejected++;

@@ -7,8 +7,14 @@
 
 #include "index/round.h"
 
-/* Computes a row's true key; false if the row is invisible or filtered out. */
-typedef bool (*SmRescore)(ItemPointerData tid, SmKey *key, void *arg);
+/* How a search reaches the table. */
+typedef struct SmRowSource
+{
+	/* Computes a row's true key; false if the row is invisible or filtered out. */
+	bool (*rescore)(ItemPointerData tid, SmKey *key, void *arg);
+	void *arg;
+	Relation table;
+} SmRowSource;
 
 typedef struct SmSearchGoal
 {
@@ -26,7 +32,7 @@ extern int sm_search_capacity(void);
 
 /* Lives in the current memory context.  index->meta must be newer than the snapshot. */
 extern SmSearch *sm_search_begin(SmIndex *index, const SmRanking *ranking, SmSearchGoal goal,
-								 SmRescore rescore, void *arg, SmScanCounts *counts);
+								 SmRowSource source, SmScanCounts *counts);
 extern bool sm_search_next(SmSearch *search, ItemPointer tid);
 extern void sm_search_end(SmSearch *search);
 

@@ -9,6 +9,7 @@
  */
 #include "pg/recent.h"
 
+#include "access/tableam.h"
 #include "common/hashfn.h"
 #include "pgstat.h"
 #include "storage/buf_internals.h"
@@ -21,18 +22,36 @@
 
 static SmRecent slots[SLOTS];
 
+/* GCC drops a call to a function that does nothing but prefetch. */
+static pg_attribute_always_inline void
+prefetch(const SmRecent *recent)
+{
+	if (recent->buffer <= InvalidBuffer)
+		return;
+	__builtin_prefetch(GetBufferDescriptor(recent->buffer - 1), 1);
+	for (int at = 0; at < BLCKSZ; at += MEMORY_PAGE)
+		__builtin_prefetch(sm_recent_page(recent) + at);
+}
+
 SmRecent *
 sm_recent_find(Relation rel, BlockNumber block)
 {
 	SmRecent *recent = &slots[(murmurhash32(RelationGetRelid(rel)) + block) % SLOTS];
 
-	if (recent->buffer != InvalidBuffer)
-	{
-		__builtin_prefetch(GetBufferDescriptor(recent->buffer - 1), 1);
-		for (int at = 0; at < BLCKSZ; at += MEMORY_PAGE)
-			__builtin_prefetch(sm_recent_page(recent) + at);
-	}
+	prefetch(recent);
 	return recent;
+}
+
+void
+sm_prefetch_row(Relation table, ItemPointerData tid)
+{
+	/* In another kind of table a TID need not name a block. */
+	if (table->rd_tableam == GetHeapamTableAmRoutine())
+	{
+		BlockNumber block = ItemPointerGetBlockNumberNoCheck(&tid);
+
+		prefetch(&(SmRecent){PrefetchBuffer(table, MAIN_FORKNUM, block).recent_buffer});
+	}
 }
 
 /* ReadRecentBuffer() does not raise the usage count, so busy pages would look idle. */

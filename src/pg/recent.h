@@ -24,6 +24,9 @@ extern SmRecent *sm_recent_find(Relation rel, BlockNumber block);
 extern Buffer sm_recent_pin(SmRecent *recent, Relation rel, BlockNumber block,
 							BufferAccessStrategy strategy);
 
+/* Starts to bring a row's page from disk into memory, or from memory into the CPU's cache. */
+extern void sm_prefetch_row(Relation table, ItemPointerData tid);
+
 /* For prefetching only.  recent->buffer must be valid. */
 static inline const char *
 sm_recent_page(const SmRecent *recent)

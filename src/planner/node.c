@@ -162,8 +162,9 @@ start_search(ScanNode *node)
 
 	sm_index_open(&node->index, node->index_rel);
 	sm_order_prepare(&node->order, &node->index, state->ps_ExprContext);
-	node->search = sm_search_begin(&node->index, &node->order.ranking, choose_goal(node), rescore,
-								   node, &node->counts);
+	node->search = sm_search_begin(&node->index, &node->order.ranking, choose_goal(node),
+								   (SmRowSource){rescore, node, node->css.ss.ss_currentRelation},
+								   &node->counts);
 	MemoryContextSwitchTo(caller);
 }
 
