@@ -12,37 +12,27 @@
 
 #include "core/heap.h"
 
-#define SM_RECALL_LEVELS 256
+#define SM_RECALL_LEVELS 128
 
-/* Rows by their partition's promise, in even steps down from the highest. */
+/* The partitions and their rows by promise, in even steps down from the highest. */
 typedef struct SmRecall
 {
-	float highest;
-	float per_level;
-	int levels_read;
+	int level; /* of the partition last taken */
+	double rows_read;
+	double rows_in_all;
 	float all[SM_RECALL_LEVELS];
 	float read[SM_RECALL_LEVELS];
+	int32_t first[SM_RECALL_LEVELS]; /* the level's next partition to take, or -1 */
+	int32_t *next;					 /* for each partition, the one after it in its level */
+	const float *rows;
 } SmRecall;
 
-extern void sm_recall_begin(SmRecall *recall, float lowest_promise, float highest_promise);
+/* Each array has an element for each partition.  rows and next must outlive the search. */
+extern void sm_recall_begin(SmRecall *recall, int count, const float *promise, const float *rows,
+							int32_t *next);
 
-static inline int
-sm_recall_level(const SmRecall *recall, float promise)
-{
-	float level = (recall->highest - promise) * recall->per_level;
-
-	/* Written so that NaN, from a damaged centre, is in range too. */
-	return level < SM_RECALL_LEVELS - 1 ? (level > 0 ? (int) level : 0) : SM_RECALL_LEVELS - 1;
-}
-
-/* Call for every partition, and then again as each is read. */
-static inline void
-sm_recall_add(SmRecall *recall, float promise, uint32_t rows)
-{
-	recall->all[sm_recall_level(recall, promise)] += (float) rows;
-}
-
-extern int sm_recall_mark_read(SmRecall *recall, float promise, uint32_t rows);
+/* Returns the partition to read next.  There must be one. */
+extern int sm_recall_take(SmRecall *recall);
 
 /* Whether the search may stop.  Each leader's value is the level of its partition. */
 extern bool sm_recall_reached(const SmRecall *recall, const SmHeap *leaders, double wanted);

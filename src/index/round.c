@@ -186,17 +186,12 @@ read_all_partitions(Collector *collector)
 static void
 begin_recall(SmRecall *recall, const SmDirectory *directory)
 {
-	float lowest = INFINITY;
-	float highest = -INFINITY;
+	float *rows = palloc(sizeof(float) * directory->count);
 
 	for (int i = 0; i < directory->count; i++)
-	{
-		lowest = Min(directory->promise[i], lowest);
-		highest = Max(directory->promise[i], highest);
-	}
-	sm_recall_begin(recall, lowest, highest);
-	for (int i = 0; i < directory->count; i++)
-		sm_recall_add(recall, directory->promise[i], directory->chains[i].rows);
+		rows[i] = (float) directory->chains[i].rows;
+	sm_recall_begin(recall, directory->count, directory->promise, rows,
+					palloc(sizeof(int32) * directory->count));
 }
 
 /* Returns false if a partition was replaced under us. */
@@ -205,7 +200,6 @@ read_promising_partitions(Collector *collector, double wanted)
 {
 	SmRound *round = collector->round;
 	SmDirectory directory = sm_directory_read(round->index, &collector->form);
-	SmHeap order = sm_directory_rank(&directory);
 	SmChain chains[MAX_BATCH];
 	int levels[MAX_BATCH];
 	SmRecall recall;
@@ -214,17 +208,13 @@ read_promising_partitions(Collector *collector, double wanted)
 	begin_recall(&recall, &directory);
 	collector->batch = chains;
 	collector->levels = levels;
-	while (order.count > 0 && whole)
+	for (int done = 0, count; done < directory.count && whole; done += count)
 	{
-		int count = Max(MIN_BATCH, Min((directory.count - order.count) / 5, MAX_BATCH));
-
-		count = Min(count, order.count);
+		count = Min(Max(MIN_BATCH, Min(done / 5, MAX_BATCH)), directory.count - done);
 		for (int i = 0; i < count; i++)
 		{
-			int64 next = sm_heap_pop(&order).value;
-
-			chains[i] = directory.chains[next];
-			levels[i] = sm_recall_mark_read(&recall, directory.promise[next], chains[i].rows);
+			chains[i] = directory.chains[sm_recall_take(&recall)];
+			levels[i] = recall.level;
 		}
 		whole = sm_chains_read(round->index, SM_KIND_PARTITION, chains, count, NULL, visit_codes,
 							   collector);
@@ -270,7 +260,7 @@ void
 sm_round_collect(SmRound *round, double depth, double recall)
 {
 	Collector collector = begin_round(round);
-	double leaders = 1.5 * depth + 40;
+	double leaders = 1.5 * depth + (recall < 1 ? 20 : 40);
 	bool approximate = recall < 1 && leaders <= round->capacity && round->ranking->bound != NULL;
 
 	collector.room = Min(FIRST_ROOM, round->capacity);
