@@ -108,18 +108,18 @@ sums(Summand summand, int count, const float *a, const float *b, size_t stride, 
 	for (int k = 0; k < count * REGS; k++)
 		totals[k / REGS][k % REGS] = (Doubles){0};
 
-	for (int start = 0; start < n; start += SM_SUM_BLOCK)
+	for (; n > 0; n -= SM_SUM_BLOCK)
 	{
-		int end = n - start < SM_SUM_BLOCK ? n : start + SM_SUM_BLOCK;
-		int i = start;
+		unsigned length = n < SM_SUM_BLOCK ? n : SM_SUM_BLOCK;
+		const float *end = a + (length - length % SM_LANES);
 
 		UNROLLED
 		for (int k = 0; k < count * REGS; k++)
 			lanes[k / REGS][k % REGS] = (Floats){0};
-		for (; i + SM_LANES <= end; i += SM_LANES)
-			add_terms(summand, count, lanes, a + i, b + i, stride, SM_LANES);
-		if (i < end)
-			add_terms(summand, count, lanes, a + i, b + i, stride, (end - i) % SM_LANES);
+		for (; a < end; a += SM_LANES, b += SM_LANES)
+			add_terms(summand, count, lanes, a, b, stride, SM_LANES);
+		if (length % SM_LANES != 0)
+			add_terms(summand, count, lanes, a, b, stride, (int) (length % SM_LANES));
 		UNROLLED
 		for (int j = 0; j < count; j++)
 			fold_lanes(totals[j], lanes[j]);
