@@ -7,9 +7,8 @@
 
 #include "pg/compat.h"
 
-/* Smaller rows gain less than the call costs, and larger ones the CPU streams by itself. */
+/* Smaller rows gain less than the call costs. */
 #define SM_PREFETCH_MIN_BYTES 256
-#define SM_PREFETCH_MAX_BYTES (BLCKSZ / 2)
 
 extern void sm_prefetch_ahead(const char *value, size_t size);
 
@@ -19,7 +18,7 @@ sm_prefetch_after(const void *value)
 {
 	size_t size = VARSIZE_4B(value);
 
-	if (size >= SM_PREFETCH_MIN_BYTES && size <= SM_PREFETCH_MAX_BYTES)
+	if (size >= SM_PREFETCH_MIN_BYTES)
 		sm_prefetch_ahead(value, size);
 }
 
