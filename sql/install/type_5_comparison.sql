@@ -15,6 +15,8 @@ CREATE FUNCTION vector_gt(vector, vector) RETURNS boolean
 	AS 'MODULE_PATHNAME', 'sm_vector_gt' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 CREATE FUNCTION vector_cmp(vector, vector) RETURNS integer
 	AS 'MODULE_PATHNAME', 'sm_vector_cmp' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+CREATE FUNCTION vector_sort_support(internal) RETURNS void
+	AS 'MODULE_PATHNAME', 'sm_vector_sort_support' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 CREATE FUNCTION vector_hash(vector) RETURNS integer
 	AS 'MODULE_PATHNAME', 'sm_vector_hash' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 CREATE FUNCTION vector_hash_extended(vector, bigint) RETURNS bigint
@@ -47,7 +49,7 @@ CREATE OPERATOR > (
 
 CREATE OPERATOR CLASS vector_ops DEFAULT FOR TYPE vector USING btree AS
 	OPERATOR 1 <, OPERATOR 2 <=, OPERATOR 3 =, OPERATOR 4 >=, OPERATOR 5 >,
-	FUNCTION 1 vector_cmp(vector, vector);
+	FUNCTION 1 vector_cmp(vector, vector), FUNCTION 2 vector_sort_support(internal);
 
 CREATE OPERATOR CLASS vector_ops DEFAULT FOR TYPE vector USING hash AS
 	OPERATOR 1 =,

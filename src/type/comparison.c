@@ -8,6 +8,7 @@
 #include "type/operand.h"
 
 #include "common/hashfn.h"
+#include "utils/sortsupport.h"
 
 /* Returns a copy for the caller to free, or NULL. */
 static inline void *
@@ -31,23 +32,38 @@ release(void *copy)
 }
 
 /* By the first elements that differ; a prefix comes before the longer vector. */
-static int
-compare(FunctionCallInfo fcinfo)
+static inline int
+compare_values(const float *a, int a_dim, const float *b, int b_dim)
+{
+	for (int i = 0; i < Min(a_dim, b_dim); i++)
+		if (a[i] != b[i])
+			return (a[i] > b[i]) - (a[i] < b[i]);
+	return (a_dim > b_dim) - (a_dim < b_dim);
+}
+
+static pg_noinline int
+compare_stored(Datum first, Datum second, SortSupport unused)
 {
 	SmOperand a;
 	SmOperand b;
-	void *a_copy = get_uncached(&a, PG_GETARG_DATUM(0));
-	void *b_copy = get_uncached(&b, PG_GETARG_DATUM(1));
-	int shared = Min(a.dim, b.dim);
-	int i = 0;
-	int order;
+	void *a_copy = get_uncached(&a, first);
+	void *b_copy = get_uncached(&b, second);
+	int order = compare_values(a.x, a.dim, b.x, b.dim);
 
-	while (i < shared && a.x[i] == b.x[i])
-		i++;
-	order = i < shared ? (a.x[i] > b.x[i]) - (a.x[i] < b.x[i]) : (a.dim > b.dim) - (a.dim < b.dim);
 	release(a_copy);
 	release(b_copy);
 	return order;
+}
+
+static inline int
+compare(FunctionCallInfo fcinfo)
+{
+	const SmVector *a = (const SmVector *) PG_GETARG_POINTER(0);
+	const SmVector *b = (const SmVector *) PG_GETARG_POINTER(1);
+
+	if (VARATT_IS_4B_U(a) && VARATT_IS_4B_U(b))
+		return compare_values(a->x, a->dim, b->x, b->dim);
+	return compare_stored(PG_GETARG_DATUM(0), PG_GETARG_DATUM(1), NULL);
 }
 
 SM_FUNCTION(sm_vector_cmp)
@@ -83,6 +99,51 @@ SM_FUNCTION(sm_vector_ge)
 SM_FUNCTION(sm_vector_gt)
 {
 	PG_RETURN_BOOL(compare(fcinfo) > 0);
+}
+
+/* An integer above zero that sorts as the value does, and is the same for 0 and -0. */
+static uint64
+sort_key(float value)
+{
+	const uint32 sign = UINT32_C(1) << 31;
+	uint32 bits;
+
+	memcpy(&bits, &value, sizeof(bits));
+	return bits & sign ? -bits : bits | sign;
+}
+
+/* The first two elements decide most comparisons, which then need not visit the vectors. */
+static Datum
+abbreviate(Datum datum, SortSupport support)
+{
+	SmOperand a;
+	void *copy = get_uncached(&a, datum);
+	uint64 key = sort_key(a.x[0]) << 32 | (a.dim > 1 ? sort_key(a.x[1]) : 0);
+
+	release(copy);
+	return (Datum) (key >> (sizeof(key) - sizeof(Datum)) * BITS_PER_BYTE);
+}
+
+/* Keys that tie cost little beside the comparison that follows. */
+static bool
+never_abort(int rows, SortSupport support)
+{
+	return false;
+}
+
+SM_FUNCTION(sm_vector_sort_support)
+{
+	SortSupport support = (SortSupport) PG_GETARG_POINTER(0);
+
+	support->comparator = compare_stored;
+	if (support->abbreviate)
+	{
+		support->comparator = ssup_datum_unsigned_cmp;
+		support->abbrev_converter = abbreviate;
+		support->abbrev_abort = never_abort;
+		support->abbrev_full_comparator = compare_stored;
+	}
+	PG_RETURN_VOID();
 }
 
 /*

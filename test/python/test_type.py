@@ -155,3 +155,19 @@ def test_hashes_of_similar_vectors_differ(module_db, pair, spacing):
             FROM generate_series(0, 12) bit, generate_series(1, {spacing}) ORDER BY bit)::vector))
         FROM generate_series(0, 8191) n"""
     assert value(module_db, hashes) >= 8191
+
+
+@pytest.mark.parametrize("storage", ["plain", "main", "external"])
+def test_sorts_as_tuples_do(module_db, storage):
+    rng = np.random.default_rng(0)
+    choices = np.float32([-3e38, -1, -1e-45, -0.0, 0.0, 1e-45, 1, 3e38])
+    vectors = [rng.choice(choices, dim) for dim in rng.choice([1, 2, 3, 600], 400)]
+    load(module_db, vectors, storage=storage)
+    found = value(module_db, "SELECT array_agg(id) FROM (SELECT id FROM items ORDER BY e, id) t")
+    assert found == sorted(range(len(vectors)), key=lambda i: tuple(vectors[i]))
+
+
+def test_whole_numbers_print_as_real_does(module_db):
+    numbers = np.float32([0, -0.0, *(10**p + d for p in range(9) for d in (-1, 0, 1)), -255, 4096])
+    query = "SELECT translate(v::real[]::text, '{}', '[]') = v::text FROM CAST(%s AS vector) v"
+    assert value(module_db, query, [text(numbers)])
