@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from time import perf_counter
 from typing import Any
 
@@ -89,6 +90,7 @@ class Runner:
         self._literals = literals
         self._name = f"statement_{next(self._names)}"
         self._results: dict[int, pq.abc.PGresult] = {}
+        self._spelled = cache(self._spell)
         self._libpq = session.connection.pgconn
         if not literals:
             oid = session.value("SELECT 'vector'::regtype::oid")
@@ -134,7 +136,7 @@ class Runner:
             raise AssertionError(f"expected {self.statement.expect} in the plan:\n{plan}")
         return plan
 
-    def _spelled(self, call: int) -> str:
+    def _spell(self, call: int) -> str:
         sql = self.statement.sql
         for number, value in enumerate(self.statement.arguments[call], 1):
             sql = sql.replace(f"${number}::", f"'{wire.text(value)}'::")

@@ -10,7 +10,7 @@ from bench.database import HNSW, MAX_PLAIN_DIMENSIONS, STRUCTMATCH, Database, Da
 from bench.datasets import Dataset, gaussian
 from bench.progress import announce
 from bench.results import Figure, Sample, Target, at_most, single
-from bench.session import Runner, Statement
+from bench.session import Runner, Session, Statement
 from bench.suites import Context
 from bench.suites.scan import binary_copies
 from bench.timing import Contender, race
@@ -92,7 +92,8 @@ def _loses(figure: Figure) -> bool:
 
 
 def _figure(work: str, contenders: list[Contender], rows: int) -> Figure:
-    figure = _per_row(work, race(contenders, calls=20, seconds=0.004), rows)
+    rounds = 5 if rows <= SMALL else 3
+    figure = _per_row(work, race(contenders, rounds=rounds, calls=20, seconds=0.004), rows)
     # Among hundreds of short comparisons some lose by chance, so a longer one decides.
     if _loses(figure):
         return _per_row(work, race(contenders, rounds=11, calls=50, seconds=0.008), rows)
@@ -109,7 +110,7 @@ def _measure(databases: Databases, data: Dataset) -> Iterator[Figure]:
     rows, dimensions = data.rows.shape
     for side in sides:
         side.load()
-        side.warm()
+        side.touch()
 
     for expression, literals in product((*SHARED, *OURS_ONLY), (False, True)):
         statement = _over_rows(expression, data)
@@ -124,7 +125,11 @@ def _measure(databases: Databases, data: Dataset) -> Iterator[Figure]:
 
     for work, sql in (SHARED_QUERIES | OUR_QUERIES).items():
         players = sides if work in SHARED_QUERIES else sides[:1]
-        yield _figure(f"`{work}`", [Runner(s.session, Statement(sql)) for s in players], rows)
+        # New backends, since whether malloc keeps a sort's memory depends on all that came before.
+        sessions = [Session(side.name) for side in players]
+        yield _figure(f"`{work}`", [Runner(session, Statement(sql)) for session in sessions], rows)
+        for session in sessions:
+            session.connection.close()
 
     yield from _conversions(sides, max(rows // CONVERSION_SHARE, min(rows, 100_000 // dimensions)))
     # HNSW takes minutes on a large table, where the index suite compares it.
