@@ -14,7 +14,7 @@
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
-#include "pg/recent.h"
+#include "pg/fetch.h"
 
 /* A candidate, a leader and its copy, a scored row and its half-empty hash slot. */
 #define BYTES_PER_ROW (4 * sizeof(SmItem) + 2 * sizeof(SmSeenRow))
@@ -22,6 +22,10 @@
 /* An exact round costs the same at any depth, so it pays to overshoot. */
 #define EXACT_GROWTH 16
 #define APPROXIMATE_GROWTH 8
+
+/* How much of a row to prefetch: enough for a filter, or for the CPU to stream the rest. */
+#define HEAD_BYTES 64
+#define ROW_BYTES 2048
 
 struct SmSearch
 {
@@ -87,17 +91,10 @@ score_row(SmSearch *search, int64 tid, SmKey *key)
 }
 
 static void
-score_candidate(SmSearch *search)
+score_candidate(SmSearch *search, int64 tid)
 {
-	SmItem item = sm_heap_pop(&search->round.candidates);
-	bool seen;
+	SmItem item = {.value = tid};
 
-	sm_seen_insert(search->round.seen, item.value, &seen);
-	if (seen)
-		return;
-	if (search->round.candidates.count > 0)
-		sm_prefetch_row(search->source.table,
-						sm_tid_unpack(search->round.candidates.items[0].value));
 	if (!score_row(search, item.value, &item.key))
 	{
 		search->rejected++;
@@ -109,6 +106,33 @@ score_candidate(SmSearch *search)
 		search->scored.items = repalloc(search->scored.items, sizeof(SmItem) * search->scored_room);
 	}
 	sm_heap_push(&search->scored, item);
+}
+
+/* The last batch may go past the last row needed, so batches start small. */
+static void
+score_candidates(SmSearch *search)
+{
+	SmRound *round = &search->round;
+	int64 done = round->seen->members;
+	double wanted = Max(search->goal.depth - (double) done, (double) done / 8);
+	bool most_fail = search->rejected > done / 2;
+	ItemPointerData tids[SM_FETCH_BATCH];
+	int64 packed[SM_FETCH_BATCH];
+	int count = 0;
+
+	do
+	{
+		bool seen;
+
+		packed[count] = sm_heap_pop(&round->candidates).value;
+		tids[count] = sm_tid_unpack(packed[count]);
+		sm_seen_insert(round->seen, packed[count], &seen);
+		count += !seen;
+	} while (count < Min(wanted, SM_FETCH_BATCH) && round->candidates.count > 0);
+
+	sm_fetch_prepare(search->source.table, tids, count, most_fail ? HEAD_BYTES : ROW_BYTES);
+	for (int i = 0; i < count; i++)
+		score_candidate(search, packed[i]);
 }
 
 static void
@@ -204,7 +228,7 @@ sm_search_next(SmSearch *search, ItemPointer tid)
 		if (round->seen->members >= (uint32) round->capacity)
 			sort_the_rest(search);
 		else if (trusted && round->candidates.count > 0)
-			score_candidate(search);
+			score_candidates(search);
 		else
 			deepen(search);
 	}

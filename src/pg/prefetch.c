@@ -13,17 +13,8 @@
 #include "miscadmin.h"
 #include "storage/bufmgr.h"
 
-#define CACHE_LINE 64
-
 /* Room for a row's header and a few small columns before the vector. */
 #define ROW_OVERHEAD 64
-
-static void
-prefetch(const char *start, size_t bytes)
-{
-	for (size_t i = 0; i < bytes; i += CACHE_LINE)
-		__builtin_prefetch(start + i);
-}
 
 void
 sm_prefetch_ahead(const char *value, size_t size)
@@ -46,10 +37,10 @@ sm_prefetch_ahead(const char *value, size_t size)
 	if (steady)
 	{
 		/* Pages read in order often lie in order, with their rows at the same places. */
-		prefetch(value - offset % BLCKSZ + stride, CACHE_LINE);
-		prefetch(value - ROW_OVERHEAD + stride, row);
+		sm_prefetch(value - offset % BLCKSZ + stride, SM_CACHE_LINE);
+		sm_prefetch(value - ROW_OVERHEAD + stride, row);
 	}
 	else if (step == 0 && offset < last && offset % BLCKSZ >= row)
-		prefetch(value - row, row);
+		sm_prefetch(value - row, row);
 	last = offset;
 }

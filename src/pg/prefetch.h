@@ -10,6 +10,16 @@
 /* Smaller rows gain less than the call costs. */
 #define SM_PREFETCH_MIN_BYTES 256
 
+#define SM_CACHE_LINE 64
+
+/* Always inlined, since GCC drops a call to a function that does nothing but prefetch. */
+static pg_attribute_always_inline void
+sm_prefetch(const char *start, size_t bytes)
+{
+	for (size_t i = 0; i < bytes; i += SM_CACHE_LINE)
+		__builtin_prefetch(start + i);
+}
+
 extern void sm_prefetch_ahead(const char *value, size_t size);
 
 /* Call with an uncompressed value, wherever it lies, before reading all of it. */

@@ -9,7 +9,6 @@
  */
 #include "pg/recent.h"
 
-#include "access/tableam.h"
 #include "common/hashfn.h"
 #include "pgstat.h"
 #include "storage/buf_internals.h"
@@ -26,7 +25,7 @@ static SmRecent slots[SLOTS];
 static pg_attribute_always_inline void
 prefetch(const SmRecent *recent)
 {
-	if (recent->buffer <= InvalidBuffer)
+	if (recent->buffer == InvalidBuffer)
 		return;
 	__builtin_prefetch(GetBufferDescriptor(recent->buffer - 1), 1);
 	for (int at = 0; at < BLCKSZ; at += MEMORY_PAGE)
@@ -42,16 +41,17 @@ sm_recent_find(Relation rel, BlockNumber block)
 	return recent;
 }
 
-void
-sm_prefetch_row(Relation table, ItemPointerData tid)
+SmRecent *
+sm_recent_seek(Relation rel, BlockNumber block)
 {
-	/* In another kind of table a TID need not name a block. */
-	if (table->rd_tableam == GetHeapamTableAmRoutine())
-	{
-		BlockNumber block = ItemPointerGetBlockNumberNoCheck(&tid);
+	SmRecent *recent = sm_recent_find(rel, block);
 
-		prefetch(&(SmRecent){PrefetchBuffer(table, MAIN_FORKNUM, block).recent_buffer});
+	if (recent->buffer == InvalidBuffer && !RelationUsesLocalBuffers(rel))
+	{
+		recent->buffer = PrefetchBuffer(rel, MAIN_FORKNUM, block).recent_buffer;
+		prefetch(recent);
 	}
+	return recent;
 }
 
 /* ReadRecentBuffer() does not raise the usage count, so busy pages would look idle. */

@@ -20,12 +20,12 @@ typedef struct SmRecent
 /* Also starts to bring what sm_recent_pin() will touch into the CPU's cache. */
 extern SmRecent *sm_recent_find(Relation rel, BlockNumber block);
 
+/* The same, but a block not seen before is looked up, and its read from disk begun. */
+extern SmRecent *sm_recent_seek(Relation rel, BlockNumber block);
+
 /* As ReadBufferExtended() on the main fork. */
 extern Buffer sm_recent_pin(SmRecent *recent, Relation rel, BlockNumber block,
 							BufferAccessStrategy strategy);
-
-/* Starts to bring a row's page from disk into memory, or from memory into the CPU's cache. */
-extern void sm_prefetch_row(Relation table, ItemPointerData tid);
 
 /* For prefetching only.  recent->buffer must be valid. */
 static inline const char *

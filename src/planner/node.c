@@ -20,6 +20,7 @@
 #include "utils/ruleutils.h"
 
 #include "index/search.h"
+#include "pg/fetch.h"
 
 /* The rows to plan for when no LIMIT is in sight. */
 #define DEFAULT_LIMIT 64
@@ -98,6 +99,7 @@ fetch_row(ScanNode *node, ItemPointerData tid)
 	ScanState *scan = &node->css.ss;
 	bool again = false;
 
+	sm_fetch_aim(node->fetch, &tid);
 	return table_index_fetch_tuple(node->fetch, &tid, scan->ps.state->es_snapshot,
 								   scan->ss_ScanTupleSlot, &again, NULL);
 }
