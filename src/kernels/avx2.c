@@ -27,6 +27,12 @@ widen(HalfFloats v)
 }
 
 INLINE Floats
+larger(Floats a, Floats b)
+{
+	return _mm256_max_ps(a, b);
+}
+
+INLINE Floats
 square_root(Floats v)
 {
 	return _mm256_sqrt_ps(v);

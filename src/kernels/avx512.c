@@ -34,6 +34,12 @@ widen(HalfFloats v)
 }
 
 INLINE Floats
+larger(Floats a, Floats b)
+{
+	return _mm512_max_ps(a, b);
+}
+
+INLINE Floats
 square_root(Floats v)
 {
 	return _mm512_sqrt_ps(v);

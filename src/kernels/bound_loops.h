@@ -2,8 +2,8 @@
  * bound_loops.h
  *		From integer dot products to estimates and bounds, for every target.
  *
- * Needs float_loops.h, square_root(), load_axes() and look_up().  The argument
- * is in core/README.
+ * Needs float_loops.h, larger(), square_root(), load_axes() and look_up().  The
+ * argument is in core/README.
  */
 
 /* Below this share of its squared length left, a row's cosine is bounded only by 1. */
@@ -32,10 +32,29 @@ choose(Ints mask, Floats yes, Floats no)
 	return (Floats) ((mask & (Ints) yes) | (~mask & (Ints) no));
 }
 
+#if WIDTH == 4
 INLINE Floats
 larger(Floats a, Floats b)
 {
 	return choose(a > b, a, b);
+}
+#endif
+
+/* By halves, which takes fewer steps in a row than one lane after another. */
+INLINE float
+largest(Floats v)
+{
+	float lanes[WIDTH];
+
+	memcpy(lanes, &v, sizeof(v));
+	UNROLLED
+	for (int half = WIDTH / 2; half > 0; half /= 2)
+	{
+		UNROLLED
+		for (int i = 0; i < half; i++)
+			lanes[i] = lanes[i + half] > lanes[i] ? lanes[i + half] : lanes[i];
+	}
+	return lanes[0];
 }
 
 INLINE RowLanes
@@ -104,7 +123,6 @@ code_bounds(const SmCodes *codes, const SmBoundForm *shared, const int32_t *dots
 	const SmBoundForm form = *shared;
 	size_t stride = sm_lane_stride(codes->count);
 	Floats highest = splat(-INFINITY);
-	float result = -INFINITY;
 
 	for (int i = 0; i < codes->count; i += WIDTH)
 	{
@@ -139,7 +157,7 @@ code_bounds(const SmCodes *codes, const SmBoundForm *shared, const int32_t *dots
 		{
 			Floats doubt = error + spread * form.basis_error + form.slack;
 			Floats taken = {0};
-			Floats least, most, least_left, most_left, low, high, other;
+			Floats least, most, least_left, shortest, longest, half, middle, reach;
 			Ints near;
 
 			for (; j < form.directions.count; j++)
@@ -152,16 +170,17 @@ code_bounds(const SmCodes *codes, const SmBoundForm *shared, const int32_t *dots
 			least = larger(taken - doubt, splat(0));
 			most = taken + doubt;
 			least_left = 1 - form.removal * most * most;
-			most_left = 1 - form.removal * least * least;
 			near = least_left < NEAR_SPAN;
+			shortest = square_root(larger(least_left, splat(NEAR_SPAN)));
+			longest = square_root(larger(1 - form.removal * least * least, splat(NEAR_SPAN)));
 
-			/* The value is linear in 1 / |Ad|, so it peaks at one end of that interval. */
-			low = form.alpha / square_root(larger(most_left, splat(NEAR_SPAN)));
-			high = form.alpha / square_root(larger(least_left, splat(NEAR_SPAN)));
-			bound = larger(bound_sum(&form, error, choose(near, splat(0), low), q, b, t, &estimate),
-						   bound_sum(&form, error, choose(near, splat(0), high), q, b, t, &other));
-			bound += choose(near, splat(fabsf(form.alpha) * (1 + form.slack)), splat(0));
-			estimate = (estimate + other) * 0.5F;
+			/* alpha / |Ad| is within reach of middle. */
+			half = choose(near, splat(0), form.alpha / (2 * shortest * longest));
+			middle = half * (longest + shortest);
+			reach = absolute(half * (longest - shortest));
+			bound = bound_sum(&form, error, middle, q, b, t, &estimate) +
+					choose(near, splat(fabsf(form.alpha) * (1 + form.slack)),
+						   reach * (absolute(q.value) + q.doubt + error));
 		}
 
 		estimate += square;
@@ -172,10 +191,7 @@ code_bounds(const SmCodes *codes, const SmBoundForm *shared, const int32_t *dots
 		memcpy(bounds + i, &bound, sizeof(bound));
 	}
 
-	UNROLLED
-	for (int i = 0; i < WIDTH; i++)
-		result = highest[i] > result ? highest[i] : result;
-	return result;
+	return largest(highest);
 }
 
 KERNEL void
