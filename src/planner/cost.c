@@ -21,6 +21,9 @@
 /* The dimensions of one integer dot product that take as long as a simple operator. */
 #define DIMS_PER_OPERATOR 2048
 
+/* With fewer dimensions, one or two controls leave the bounds nothing to say. */
+#define FEW_DIMS 6
+
 /* A fetch from a TOAST table descends its index and reads a page or more. */
 #define TOAST_PAGES 1.0
 
@@ -61,7 +64,7 @@ sm_charge_detoasting(RelOptInfo *rel, const SmTableShape *shape)
 }
 
 static int
-count_controls(const SmOrdering *ordering)
+count_controls(const SmOrdering *ordering, int dim)
 {
 	Node *controls;
 
@@ -76,9 +79,12 @@ count_controls(const SmOrdering *ordering)
 
 		return ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array));
 	}
+	if (IsA(controls, Const))
+		return 0;
 
-	/* A guess, which keeps a generic plan from looking dearer than the custom ones. */
-	return 0;
+	/* Keep a generic plan from looking dearer than custom ones, unless the count decides the plan.
+	 */
+	return dim < FEW_DIMS ? dim : 0;
 }
 
 /* The share of the codes read.  A rough fit to text embeddings, which are hard to partition. */
@@ -87,7 +93,18 @@ share_read(double rows, double depth, double recall)
 {
 	if (recall >= 1)
 		return 1;
-	return Min(1, 0.25 * pow(depth / rows, 0.4) / pow(1 - recall, 0.7));
+	return Min(1, 1.4 * pow(depth / rows, 0.37) / sqrt(1 - recall));
+}
+
+/* The rows that the codes cannot tell from the best, fitted to the same data. */
+static double
+doubtful_rows(double rows, double depth, double recall, int controls, int dim)
+{
+	if (recall < 1)
+		return 4 + depth / 4;
+
+	/* Bounds loosen as the controls take up more of the space. */
+	return (pow(rows, 0.35) + 7 * depth) * exp2(Min(30, 24.0 * controls / Max(dim, 1)));
 }
 
 void
@@ -96,21 +113,17 @@ sm_cost_scan(PlannerInfo *root, Path *path, IndexOptInfo *index, const SmOrderin
 {
 	RelOptInfo *rel = path->parent;
 	double rows = Max(index->tuples, 1);
-	int controls = count_controls(ordering);
+	int controls = count_controls(ordering, shape->dim);
 	double depth = (root->limit_tuples > 0 ? root->limit_tuples : 10) / selectivity;
 	double code_cost = cpu_operator_cost * (2 + controls) * shape->dim / DIMS_PER_OPERATOR;
+	double doubtful = doubtful_rows(rows, depth, recall, controls, shape->dim);
 	double random_cost;
 	double sequential_cost;
 	double index_page_cost;
-	double doubtful;
 	Cost fetch_all;
 
 	get_tablespace_page_costs(index->reltablespace, NULL, &index_page_cost);
 	get_tablespace_page_costs(rel->reltablespace, &random_cost, &sequential_cost);
-
-	/* Bounds loosen as the controls take up more of the space. */
-	doubtful =
-		recall < 1 ? 10 : pow(rows, 0.35) * exp2(Min(30, 24.0 * controls / Max(shape->dim, 64)));
 
 	fetch_all = random_cost * index_pages_fetched(rows, rel->pages, index->pages, root) +
 				rows * (cpu_tuple_cost + cpu_index_tuple_cost + rel->baserestrictcost.per_tuple) +
@@ -122,7 +135,7 @@ sm_cost_scan(PlannerInfo *root, Path *path, IndexOptInfo *index, const SmOrderin
 		fetch_all * Min(1, doubtful / rows);
 
 	/* Past its capacity the scan reads the codes again and visits every row, in heap order. */
-	if (depth > sm_search_capacity() / 2.0 && rows > sm_search_capacity())
+	if (depth + doubtful > sm_search_capacity() && rows > sm_search_capacity())
 		path->startup_cost += index->pages * index_page_cost + rel->pages * sequential_cost +
 							  rows * (2 * cpu_tuple_cost + selectivity * shape->detoast);
 
