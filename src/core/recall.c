@@ -2,11 +2,12 @@
  * recall.c
  *		Estimates, part way through a search, how much of the answer it has found.
  *
- * The model is that a row's chance of being among the best falls by a constant
- * factor, the decay, with each level of promise.  The decay is fitted to where
- * this query's leaders were found, so it needs no training and follows the data,
- * the weights and the partitions as they are.  Extending it to the rows not read
- * gives the share of the best that they hold.
+ * The model is that the scores in a partition are normally distributed about its
+ * promise.  A row's chance of being among the best then falls with each level of
+ * promise, at a rate that slowly rises.  The rate is fitted to where this query's
+ * leaders were found, so it needs no training and follows the data, the weights
+ * and the partitions as they are.  Extending it to the rows not read gives the
+ * share of the best that they hold.
  */
 #include "core/recall.h"
 
@@ -14,19 +15,28 @@
 
 #define LANES 8
 
-/* The range in which the decay's logarithm is sought, to about 3%. */
+/* The range in which the rate is sought, to about 3%. */
 #define SLOWEST_RATE 2e-3
 #define FASTEST_RATE 4.0
 #define BISECTIONS 8
 
-/* Fit as if the leaders lay this many standard errors lower than they did. */
-#define DOUBT 0.5
-
 /*
- * A search that has read less than this share of the rows aims higher than it was
- * asked to.  The next rows cost it little, and the model knows least about the tail.
+ * Fit as if the leaders lay this many standard errors lower than they did.  Real
+ * tails are heavier than the model's, so a search that may miss less than FAR_TAIL
+ * of the answer doubts more, and counts less on the rate to rise.
  */
+#define DOUBT 0.5
+#define FAR_TAIL 0.05
+
+/* A search that has read under this share of the rows aims higher: more cost it little. */
 #define COSTLY_SHARE 0.1
+
+/* The chance at level n is in proportion to exp(-rate * n - bend * (rate * n)^2 / 2). */
+typedef struct Decay
+{
+	double rate;
+	double bend;
+} Decay;
 
 /* Several running extremes, so that the comparisons need not wait for each other. */
 static void
@@ -100,28 +110,37 @@ sm_recall_take(SmRecall *recall)
 	return taken;
 }
 
-/* The sum of rows[level] * decay^level, and the mean level under those weights. */
+/* The sum of the rows' chances, and the mean level under those weights. */
 static double
-weigh(const float *rows, int levels, double decay, double *mean)
+weigh(const float *rows, int levels, Decay decay, double *mean)
 {
-	double weight = 1;
+	double step = exp(-decay.rate);
+	double steepening = exp(-decay.bend * decay.rate * decay.rate);
+	double chance = 1;
 	double total = 0;
 	double moment = 0;
 
-	for (int level = 0; level < levels && weight > 1e-200; level++, weight *= decay)
+	for (int level = 0; level < levels && chance > 1e-100; level++)
 	{
-		total += rows[level] * weight;
-		moment += rows[level] * weight * level;
+		total += rows[level] * chance;
+		moment += rows[level] * chance * level;
+		chance *= step;
+		step *= steepening;
 	}
 	*mean = moment / total;
 	return total;
 }
 
 /* The likeliest decay is that under which the rows read give the leaders' mean level. */
-static double
-fit_decay(const SmRecall *recall, const SmHeap *leaders)
+static Decay
+fit_decay(const SmRecall *recall, const SmHeap *leaders, double miss)
 {
+	double trust = fmin(1, miss / FAR_TAIL);
+	double doubt = DOUBT - log(trust);
 	double count = leaders->count;
+
+	/* 1 / z^2, if the leaders are the rows over z standard deviations up. */
+	double bend = trust / fmax(2 * log(recall->rows_read / count), 4);
 	double sum = 0;
 	double squares = 0;
 	double observed;
@@ -135,32 +154,33 @@ fit_decay(const SmRecall *recall, const SmHeap *leaders)
 		sum += level;
 		squares += level * level;
 	}
-	observed = sum / count + DOUBT * sqrt(fmax(squares - sum * sum / count, 0)) / count;
+	observed = sum / count + doubt * sqrt(fmax(squares - sum * sum / count, 0)) / count;
 
 	for (int step = 0; step < BISECTIONS; step++)
 	{
 		double middle = sqrt(slow * fast);
 		double mean;
 
-		weigh(recall->read, recall->level + 1, exp(-middle), &mean);
+		weigh(recall->read, recall->level + 1, (Decay){middle, bend}, &mean);
 		if (mean <= observed)
 			fast = middle;
 		else
 			slow = middle;
 	}
-	return exp(-slow);
+	return (Decay){slow, bend};
 }
 
 bool
 sm_recall_reached(const SmRecall *recall, const SmHeap *leaders, double wanted)
 {
-	double decay = fit_decay(recall, leaders);
+	double miss = 1 - wanted;
+	Decay decay = fit_decay(recall, leaders, miss);
 	double unused;
 	double found = weigh(recall->read, recall->level + 1, decay, &unused) /
 				   weigh(recall->all, SM_RECALL_LEVELS, decay, &unused);
 	double share = recall->rows_read / recall->rows_in_all;
 
-	return 1 - found <= (1 - wanted) * fmin(1, pow(share / COSTLY_SHARE, 0.75));
+	return 1 - found <= miss * fmin(1, pow(share / COSTLY_SHARE, 0.75));
 }
 
 /* A code's error points in no particular direction, so little of it lies along the query. */

@@ -76,20 +76,22 @@ write_partition(SmRegroup *regroup, const SmCodes *rows)
 	int dim = regroup->book->dim;
 	SmCodes entry = sm_rows_new(dim, sizeof(SmChain), 1);
 	float *centre = palloc(sizeof(float) * dim);
-	double total_length = 0;
+	float longest = 0;
 	SmWriter writer;
 
 	sm_change_write(regroup->change, &writer, SM_KIND_PARTITION);
 	for (int i = 0; i < rows->count; i++)
 	{
 		sm_writer_add(&writer, rows, i);
-		total_length += rows->factors[SM_FACTOR_LENGTH][i];
+		longest = Max(rows->factors[SM_FACTOR_LENGTH][i], longest);
 	}
 	*(SmChain *) sm_row_payload(&entry, 0) = sm_writer_finish(&writer);
 
 	sm_mean_direction(regroup->book, rows, centre);
 	sm_make_unit(centre, dim);
-	sm_encode(regroup->book, centre, total_length / rows->count, &entry, 0);
+
+	/* Where length counts towards a score, the best rows are the longest. */
+	sm_encode(regroup->book, centre, longest, &entry, 0);
 	sm_change_add_partition(regroup->change, &entry);
 }
 

@@ -194,12 +194,25 @@ begin_recall(SmRecall *recall, const SmDirectory *directory)
 					palloc(sizeof(int32) * directory->count));
 }
 
+/* A centre has its longest row's length, which says nothing of how near the nearest row is. */
+static SmBoundForm
+promise_form(SmBoundForm form)
+{
+	if (form.gamma < 0 && form.beta != 0)
+	{
+		form.alpha = form.beta;
+		form.beta = form.gamma = 0;
+	}
+	return form;
+}
+
 /* Returns false if a partition was replaced under us. */
 static bool
 read_promising_partitions(Collector *collector, double wanted)
 {
 	SmRound *round = collector->round;
-	SmDirectory directory = sm_directory_read(round->index, &collector->form);
+	SmBoundForm form = promise_form(collector->form);
+	SmDirectory directory = sm_directory_read(round->index, &form);
 	SmChain chains[MAX_BATCH];
 	int levels[MAX_BATCH];
 	SmRecall recall;
