@@ -7,7 +7,7 @@ import numpy as np
 import psycopg
 import pytest
 import reference
-from cluster import run, value
+from cluster import plan, run, value
 from reference import parse, text
 from vector_tables import load, workers
 
@@ -171,3 +171,29 @@ def test_whole_numbers_print_as_real_does(module_db):
     numbers = np.float32([0, -0.0, *(10**p + d for p in range(9) for d in (-1, 0, 1)), -255, 4096])
     query = "SELECT translate(v::real[]::text, '{}', '[]') = v::text FROM CAST(%s AS vector) v"
     assert value(module_db, query, [text(numbers)])
+
+
+def test_a_distant_digit_breaks_a_tie(module_db):
+    """16777217 lies halfway between two reals."""
+    tie = "16777217." + "0" * 300
+    assert value(module_db, "SELECT %s::vector::real[]::int[]", [f"[{tie},{tie}1]"]) == [
+        16777216,
+        16777218,
+    ]
+
+
+def test_l1_distance_beyond_the_range_of_real(module_db):
+    distance = value(module_db, "SELECT '[3e38,3e38]'::vector <+> '[-3e38,-3e38]'")
+    assert distance == 4 * float(np.float32(3e38))
+
+
+def test_aggregates_combine_an_empty_partition(db):
+    db.execute("""
+        CREATE TABLE parts (label int, e vector) PARTITION BY LIST (label);
+        CREATE TABLE filled PARTITION OF parts FOR VALUES IN (1, 2);
+        CREATE TABLE empty PARTITION OF parts DEFAULT;
+        INSERT INTO parts VALUES (1, '[1,5]'), (2, '[3,5]');
+        SET enable_partitionwise_aggregate = on""")
+    query = "SELECT avg(e)::text, control_basis(e, label)::text[] FROM parts"
+    assert "Partial Aggregate" in plan(db, query)
+    assert db.execute(query).fetchone() in [("[2,5]", [row]) for row in ("[1,0]", "[-1,0]")]
