@@ -203,11 +203,10 @@ is_out_of_depth(const SmSearch *search)
 }
 
 bool
-sm_search_next(SmSearch *search, ItemPointer tid)
+sm_search_next(SmSearch *search, ItemPointer tid, SmKey *key)
 {
 	SmRound *round = &search->round;
 	int64 packed;
-	int64 unused;
 
 	while (search->rest.sort == NULL)
 	{
@@ -218,6 +217,7 @@ sm_search_next(SmSearch *search, ItemPointer tid)
 
 		if (trusted && search->scored.count > 0 && sm_heap_top(&search->scored) >= unscored)
 		{
+			*key = sm_heap_top(&search->scored);
 			*tid = sm_tid_unpack(sm_heap_pop(&search->scored).value);
 			search->returned++;
 			return true;
@@ -233,8 +233,9 @@ sm_search_next(SmSearch *search, ItemPointer tid)
 			deepen(search);
 	}
 
-	if (!sm_spool_get(&search->rest, &unused, &packed))
+	if (!sm_spool_get(&search->rest, key, &packed))
 		return false;
+	*key = ~*key;
 	*tid = sm_tid_unpack(packed);
 	return true;
 }

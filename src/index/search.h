@@ -33,7 +33,7 @@ extern int sm_search_capacity(void);
 /* Lives in the current memory context.  index->meta must be newer than the snapshot. */
 extern SmSearch *sm_search_begin(SmIndex *index, const SmRanking *ranking, SmSearchGoal goal,
 								 SmRowSource source, SmScanCounts *counts);
-extern bool sm_search_next(SmSearch *search, ItemPointer tid);
+extern bool sm_search_next(SmSearch *search, ItemPointer tid, SmKey *key);
 extern void sm_search_end(SmSearch *search);
 
 #endif

@@ -21,6 +21,7 @@
 
 #include "index/search.h"
 #include "pg/fetch.h"
+#include "planner/output.h"
 
 /* The rows to plan for when no LIMIT is in sight. */
 #define DEFAULT_LIMIT 64
@@ -33,12 +34,14 @@ typedef struct ScanNode
 	ExprState *filter;
 	ExprState *limit;
 	SmOrder order;
+	SmOutput output;
 	SmScanCounts counts;
 
 	/* For the current scan. */
 	MemoryContext context;
 	SmIndex index;
 	SmSearch *search;
+	SmKey key; /* of the current row; stays 0 where EvalPlanQual supplies the rows */
 } ScanNode;
 
 static const CustomScan *
@@ -78,6 +81,7 @@ begin_node(CustomScanState *css, EState *estate, int flags)
 	css->ss.ps.qual = NULL;
 	node->limit = ExecInitExpr(list_nth(plan->custom_exprs, SM_EXPR_LIMIT), &css->ss.ps);
 	sm_order_init(&node->order, css);
+	sm_output_init(&node->output, css);
 	if (flags & EXEC_FLAG_EXPLAIN_ONLY)
 		return;
 
@@ -178,7 +182,7 @@ next_row(ScanState *scan)
 
 	if (node->search == NULL)
 		start_search(node);
-	if (!sm_search_next(node->search, &tid))
+	if (!sm_search_next(node->search, &tid, &node->key))
 		return ExecClearTuple(scan->ss_ScanTupleSlot);
 	if (!fetch_row(node, tid))
 		elog(ERROR, "row vanished from the snapshot of a structmatch scan");
@@ -188,7 +192,10 @@ next_row(ScanState *scan)
 static TupleTableSlot *
 run_node(CustomScanState *css)
 {
-	return ExecScan(&css->ss, next_row, passes_filter);
+	ScanNode *node = (ScanNode *) css;
+	TupleTableSlot *row = ExecScan(&css->ss, next_row, passes_filter);
+
+	return sm_output_project(&node->output, row, node->key);
 }
 
 static void

@@ -147,6 +147,11 @@ class Case:
         ), parameters
 
 
+def scores_of(result):
+    """The two zeros tie, so they may come in either order."""
+    return ["0.0" if score == "-0.0" else score for score, _ in result]
+
+
 def compare(db, query, parameters):
     uses = "SELECT pg_stat_get_xact_numscans('doc_idx'::regclass)"
     db.execute("SET LOCAL enable_indexscan = off; SET LOCAL enable_seqscan = on")
@@ -155,9 +160,7 @@ def compare(db, query, parameters):
     db.execute("SET LOCAL enable_indexscan = on; SET LOCAL enable_seqscan = off")
     found = rows(db, query, parameters)
 
-    assert [float(s) if s[0] not in "nN" else s for s, _ in found] == [
-        float(s) if s[0] not in "nN" else s for s, _ in expected
-    ], query
+    assert scores_of(found) == scores_of(expected), query
     assert len({row for _, row in found}) == len(found), query
     if ", id LIMIT" in query:
         assert found == expected, query

@@ -69,6 +69,9 @@ def docs(module_db):
 SERVED = [
     f"SELECT * FROM doc ORDER BY {S} DESC LIMIT 5",
     f"SELECT ctid, xmin, tableoid, doc FROM doc ORDER BY {S} DESC LIMIT 5",
+    f"""SELECT {S}, round({S}::numeric, 2), CASE id WHEN 0 THEN 0 ELSE {S} END, e <=> {Q}
+        FROM doc ORDER BY {S} DESC LIMIT 5""",
+    f"SELECT 1 - (e <=> {Q}), {Q} <=> e, e <-> {Q} FROM part ORDER BY e <=> {Q} DESC LIMIT 5",
     f"SELECT FROM doc ORDER BY {S} DESC LIMIT 5",
     f"SELECT id FROM doc ORDER BY {S} DESC, random() LIMIT 5",
     f"SELECT id, random() < 2 FROM doc ORDER BY {S} DESC, id LIMIT 5",
@@ -151,6 +154,14 @@ def test_rows_that_an_outer_join_adds_are_in_order(docs, join):
     found = rows(docs, query)
     assert found == rows_without_index(docs, query)
     assert found[:800] == [("3000",)] + [("None",)] * 799
+
+
+def test_a_hashed_sub_select_among_the_arguments_follows_a_rescan(docs):
+    query = f"""SELECT n, top.* FROM generate_series(0, 3) AS n, LATERAL (
+        SELECT id, structured_match({Q}, e,
+            alpha => CASE WHEN 1 IN (SELECT kind FROM org WHERE kind = n) THEN 1 ELSE -1 END) AS s
+        FROM doc ORDER BY s DESC LIMIT 2) AS top"""
+    assert rows(docs, query) == rows_without_index(docs, query)
 
 
 def test_each_partition_uses_its_own_index(docs):
@@ -262,22 +273,27 @@ def sessions(db, connect):
     return db, other, column(db, TOP)
 
 
+def read_across(writer, writes, reader, query):
+    """The rows of a query that has to wait for some writes to commit."""
+    assert scans(reader, query)
+    found = []
+    thread = threading.Thread(target=lambda: found.extend(reader.execute(query)))
+    with writer.transaction():
+        writer.execute(writes)
+        thread.start()
+        while thread.is_alive() and value(writer, "SELECT bool_and(granted) FROM pg_locks"):
+            writer.execute("SELECT pg_sleep(0.01)")
+    thread.join()
+    return found
+
+
 @pytest.mark.parametrize("join", ["", ", generate_series(1, 1)"])
 def test_a_locked_row_is_tested_again_after_a_concurrent_update(sessions, join):
     writer, reader, top = sessions
     query = f"SELECT id, org FROM doc{join} WHERE org >= 0 ORDER BY {S} DESC LIMIT 3 FOR UPDATE"
-    assert scans(reader, query)
-    found = []
-    thread = threading.Thread(target=lambda: found.extend(reader.execute(query)))
-
-    with writer.transaction():
-        writer.execute(f"UPDATE doc SET org = -1 WHERE id = {top[0]}")
-        writer.execute(f"UPDATE doc SET org = 5000 WHERE id = {top[1]}")
-        writer.execute(f"DELETE FROM doc WHERE id = {top[2]}")
-        thread.start()
-        while thread.is_alive() and not value(writer, "SELECT NOT bool_and(granted) FROM pg_locks"):
-            writer.execute("SELECT pg_sleep(0.01)")
-    thread.join()
+    writes = f"""UPDATE doc SET org = -1 WHERE id = {top[0]};
+        UPDATE doc SET org = 5000 WHERE id = {top[1]}; DELETE FROM doc WHERE id = {top[2]}"""
+    found = read_across(writer, writes, reader, query)
     assert found == [(top[1], 5000), (top[3], top[3]), (top[4], top[4])]
 
 
@@ -302,6 +318,13 @@ def test_serializable_sees_write_skew(sessions, write):
             session.execute("COMMIT")
 
 
+def test_a_locked_row_shows_the_score_of_its_new_vector(sessions):
+    writer, reader, top = sessions
+    query = f"SELECT {S} FROM doc ORDER BY 1 DESC LIMIT 1 FOR UPDATE"
+    found = read_across(writer, f"UPDATE doc SET e = e * 2 WHERE id = {top[0]}", reader, query)
+    assert found == writer.execute(f"SELECT {S} FROM doc WHERE id = {top[0]}").fetchall()
+
+
 def test_a_cached_plan_follows_the_index(sessions):
     db, other, top = sessions
     db.execute(f"PREPARE top AS {TOP}")
@@ -319,6 +342,16 @@ def test_a_cached_plan_follows_the_index(sessions):
 def test_the_first_query_of_a_session_uses_the_index(sessions, connect):
     query = "SELECT id FROM doc ORDER BY e <=> (SELECT e FROM doc WHERE id = 1) LIMIT 1"
     assert scans_in(explain(connect(options="-c enable_sort=off"), query))
+
+
+def test_the_output_reuses_the_score_that_the_search_computed(docs):
+    # This counts the calls in expressions, and not the search's own.
+    calls = "SELECT coalesce(pg_stat_get_xact_function_calls('structured_match'::regproc), 0)"
+    with settings(docs, track_functions="all"), docs.transaction():
+        docs.execute(f"SELECT {S}, 1 - {S} FROM doc ORDER BY 1 DESC LIMIT 5")
+        assert value(docs, calls) == 0
+        docs.execute(f"SELECT {S} FROM doc WHERE id = 1")
+        assert value(docs, calls) == 1
 
 
 def test_the_function_needs_its_privilege(docs):
