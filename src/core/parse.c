@@ -45,6 +45,12 @@ is_letter(char c)
 	return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
 }
 
+static inline bool
+is_digit(char c)
+{
+	return c >= '0' && c <= '9';
+}
+
 static inline void
 skip_space(Cursor *cursor)
 {
@@ -70,7 +76,7 @@ at_call(Cursor cursor)
 
 	if (!is_letter(c))
 		return false;
-	while (is_letter(c) || (c >= '0' && c <= '9') || c == '.' || c == '_')
+	while (is_letter(c) || is_digit(c) || c == '.' || c == '_')
 	{
 		cursor.at++;
 		c = peek(cursor);
@@ -121,6 +127,10 @@ read_element(Cursor *cursor, char closing, float *value)
 	}
 	if (isinf(*value))
 		return SM_PARSE_OVERFLOW;
+
+	/* No tool prints "0125" but in "[0,0125,0,5]", which must not pass for four elements. */
+	if (*value >= 1 && cursor->at[-1] == ',' && cursor->at[0] == '0' && is_digit(cursor->at[1]))
+		return SM_PARSE_LEADING_ZERO;
 	cursor->at = after;
 	return quoted && !take(cursor, '"') ? SM_PARSE_NOT_A_NUMBER : SM_PARSE_OK;
 }

@@ -8,6 +8,7 @@
 #include "miscadmin.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
+#include "utils/memutils.h"
 
 #include "core/decimal.h"
 #include "core/wide.h"
@@ -99,8 +100,14 @@ SM_FUNCTION(sm_array_to_vectors)
 	ArrayType *array = PG_GETARG_ARRAYTYPE_P(0);
 	const char *data = array_elements(array, 2, "vector[]");
 	int count = ARR_NDIM(array) == 0 ? 0 : ARR_DIMS(array)[0];
-	Datum *vectors = palloc(sizeof(Datum) * count);
+	Datum *vectors;
 
+	if (count > 0 && !AllocSizeIsValid((uint64) count * SM_VECTOR_SIZE(ARR_DIMS(array)[1])))
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("%d vectors of %d dimensions are too large for one array", count,
+					   ARR_DIMS(array)[1]));
+
+	vectors = palloc(sizeof(Datum) * count);
 	for (int i = 0; i < count; i++)
 	{
 		CHECK_FOR_INTERRUPTS();

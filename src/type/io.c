@@ -7,6 +7,7 @@
 #include "common/shortest_dec.h"
 #include "libpq/pqformat.h"
 #include "mb/pg_wchar.h"
+#include "miscadmin.h"
 #include "utils/array.h"
 
 #include "core/decimal.h"
@@ -15,6 +16,9 @@
 
 /* How many bytes of faulty input an error quotes. */
 #define EXCERPT_BYTES 24
+
+/* The parser cannot be interrupted, so it gets no more than any vector could need. */
+#define MAX_TEXT_BYTES (SM_MAX_DIM * 1000)
 
 #define FORM_HINT "Write a vector as [1,2.5,3e-2]."
 
@@ -35,6 +39,8 @@ static const struct
 	[SM_PARSE_EMPTY_ELEMENT] = {0, "empty element", NULL},
 	[SM_PARSE_MIXED_SEPARATORS] = {0, "commas mixed with spaces as separators",
 								   "Use one kind of separator, and \".\" as the decimal point."},
+	[SM_PARSE_LEADING_ZERO] = {0, "number with a leading zero",
+							   "If it follows a decimal comma, use \".\" as the decimal point."},
 	[SM_PARSE_NOT_A_NUMBER] = {0, "not a decimal number", FORM_HINT},
 	[SM_PARSE_NAN] = {ERRCODE_DATA_EXCEPTION, "NaN element", NULL},
 	[SM_PARSE_INFINITY] = {ERRCODE_DATA_EXCEPTION, "infinite element", NULL},
@@ -71,12 +77,20 @@ report_parse_error(const char *text, SmParseResult result)
 			hint != NULL ? errhint("%s", hint) : 0);
 }
 
+/* This and the next three check for interrupts because the loops of array I/O do not. */
 SM_FUNCTION(sm_vector_in)
 {
 	const char *text = PG_GETARG_CSTRING(0);
+	size_t length = strlen(text);
 	float values[SM_MAX_DIM];
-	SmParseResult result = sm_parse_vector(text, strlen(text), values, SM_MAX_DIM);
+	SmParseResult result;
 
+	CHECK_FOR_INTERRUPTS();
+	if (length > (size_t) MAX_TEXT_BYTES)
+		ereport(
+			ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+			errmsg("text of a vector has %zu bytes, but the limit is %d", length, MAX_TEXT_BYTES));
+	result = sm_parse_vector(text, length, values, SM_MAX_DIM);
 	if (result.status != SM_PARSE_OK)
 		report_parse_error(text, result);
 	sm_vector_check_typmod(result.count, PG_GETARG_INT32(2));
@@ -89,6 +103,7 @@ SM_FUNCTION(sm_vector_out)
 	char *text = palloc((size_t) vector->dim * (SM_DECIMAL_BYTES + 1) + 2);
 	char *at = text;
 
+	CHECK_FOR_INTERRUPTS();
 	for (int i = 0; i < vector->dim; i++)
 	{
 		int length;
@@ -111,6 +126,7 @@ SM_FUNCTION(sm_vector_recv)
 	SmWireStatus status = sm_wire_read_header(message, length, &dim);
 	SmVector *vector;
 
+	CHECK_FOR_INTERRUPTS();
 	if (status != SM_WIRE_OK)
 		ereport(ERROR, errcode(ERRCODE_INVALID_BINARY_REPRESENTATION),
 				errmsg("invalid binary input for type vector"),
@@ -133,6 +149,7 @@ SM_FUNCTION(sm_vector_send)
 	size_t size = VARHDRSZ + SM_WIRE_BYTES(vector->dim);
 	bytea *message = palloc(size);
 
+	CHECK_FOR_INTERRUPTS();
 	SET_VARSIZE(message, size);
 	sm_wire_write(vector->x, vector->dim, VARDATA(message));
 	PG_RETURN_BYTEA_P(message);

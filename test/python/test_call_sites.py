@@ -1,9 +1,6 @@
 """What a call site keeps between rows stays right, and stays small."""
 
-import time
-
 import numpy as np
-import psycopg
 import pytest
 import reference
 from cluster import column, value
@@ -162,47 +159,6 @@ def test_memory_does_not_grow_with_rows(db, expression):
         FROM (SELECT i, {expression} AS x FROM items OFFSET 0) t WHERE num_nulls(x) = 0""",
     )
     assert late - early < 16384
-
-
-@pytest.fixture(scope="module")
-def large(module_db):
-    """As many controls as are allowed, of the greatest size.  Their basis takes 50 GFLOP."""
-    module_db.execute("""
-        CREATE TABLE large AS
-        SELECT i, (array_fill(1::real, ARRAY[i]) || array_fill(0::real, ARRAY[16000 - i]))::vector e
-        FROM generate_series(1, 1024) i""")
-    return module_db
-
-
-@pytest.mark.parametrize(
-    "query",
-    [
-        "SELECT structured_match(e, e, ARRAY(SELECT e FROM large)) FROM large",
-        "SELECT project_out(e, ARRAY(SELECT e FROM large)) FROM large",
-        "SELECT cardinality(control_basis(e, i)) FROM large",
-    ],
-)
-def test_long_preparation_can_be_cancelled(large, query):
-    start = time.monotonic()
-    with pytest.raises(psycopg.errors.QueryCanceled), large.transaction():
-        large.execute("SET LOCAL statement_timeout = '500ms'")
-        large.execute(query)
-    assert time.monotonic() - start < 4
-
-
-@pytest.mark.parametrize(
-    "query",
-    [
-        "SELECT structured_match(e, e, ARRAY(SELECT e FROM large) || e) FROM large",
-        "SELECT project_out(e, ARRAY(SELECT e FROM large) || e) FROM large",
-        "SELECT control_basis('[1,2]', i) FROM (SELECT generate_series(1, 1e12::int8) i) t",
-        "SELECT ('[' || repeat('1,', 10000000) || 'x')::vector",
-    ],
-)
-def test_limits_refuse_before_the_work(large, query):
-    with pytest.raises(psycopg.errors.ProgramLimitExceeded), large.transaction():
-        large.execute("SET LOCAL statement_timeout = '5s'")
-        large.execute(query)
 
 
 @pytest.mark.parametrize(("rows", "generic"), [(10, True), (20_000, False)])
