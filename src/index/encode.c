@@ -8,9 +8,12 @@
 #include "access/tableam.h"
 #include "access/xact.h"
 #include "catalog/index.h"
+#include "executor/instrument.h"
 #include "miscadmin.h"
 #include "optimizer/optimizer.h"
+#include "pgstat.h"
 #include "storage/spin.h"
+#include "tcop/tcopprot.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
 
@@ -24,7 +27,10 @@ enum
 	KEY_SORT,
 	KEY_AXES,
 	KEY_CENTRES,
-	KEY_COUNT = KEY_CENTRES
+	KEY_STATEMENT,
+	KEY_BUFFER_USAGE,
+	KEY_WAL_USAGE,
+	KEY_COUNT = KEY_WAL_USAGE
 };
 
 typedef struct Shared
@@ -154,6 +160,18 @@ participate(shm_toc *toc, Relation heap, Relation rel)
 	SpinLockRelease(&shared->mutex);
 }
 
+static BufferUsage *
+buffer_usage(shm_toc *toc, int worker)
+{
+	return (BufferUsage *) shm_toc_lookup(toc, KEY_BUFFER_USAGE, false) + worker;
+}
+
+static WalUsage *
+wal_usage(shm_toc *toc, int worker)
+{
+	return (WalUsage *) shm_toc_lookup(toc, KEY_WAL_USAGE, false) + worker;
+}
+
 void
 sm_encode_worker(dsm_segment *segment, shm_toc *toc)
 {
@@ -166,7 +184,13 @@ sm_encode_worker(dsm_segment *segment, shm_toc *toc)
 		index_open(shared->rel, shared->concurrent ? RowExclusiveLock : AccessExclusiveLock);
 
 	tuplesort_attach_shared(shm_toc_lookup(toc, KEY_SORT, false), segment);
+	debug_query_string = shm_toc_lookup(toc, KEY_STATEMENT, false);
+	pgstat_report_activity(STATE_RUNNING, debug_query_string);
+
+	InstrStartParallelQuery();
 	participate(toc, heap, rel);
+	InstrEndParallelQuery(buffer_usage(toc, ParallelWorkerNumber),
+						  wal_usage(toc, ParallelWorkerNumber));
 	index_close(rel, NoLock);
 	table_close(heap, NoLock);
 }
@@ -197,12 +221,16 @@ encode_in_parallel(SmEncoded *encoded, Relation heap, Relation rel, IndexInfo *i
 {
 	Snapshot snapshot =
 		info->ii_Concurrent ? RegisterSnapshot(GetTransactionSnapshot()) : SnapshotAny;
+	const char *statement = debug_query_string != NULL ? debug_query_string : "";
 	size_t sizes[KEY_COUNT + 1] = {
 		[KEY_SHARED] = sizeof(Shared),
 		[KEY_SCAN] = table_parallelscan_estimate(heap, snapshot),
 		[KEY_SORT] = tuplesort_estimate_shared(workers + 1),
 		[KEY_AXES] = sizeof(float) * model->book.dim * model->book.count,
 		[KEY_CENTRES] = centre_bytes(model),
+		[KEY_STATEMENT] = strlen(statement) + 1,
+		[KEY_BUFFER_USAGE] = sizeof(BufferUsage) * workers,
+		[KEY_WAL_USAGE] = sizeof(WalUsage) * workers,
 	};
 	ParallelContext *parallel;
 
@@ -232,6 +260,7 @@ encode_in_parallel(SmEncoded *encoded, Relation heap, Relation rel, IndexInfo *i
 						   .sort_kilobytes = kilobytes / (workers + 1)};
 		SpinLockInit(&shared->mutex);
 		share_model(toc, model);
+		memcpy(shm_toc_lookup(toc, KEY_STATEMENT, false), statement, sizes[KEY_STATEMENT]);
 		table_parallelscan_initialize(heap, shm_toc_lookup(toc, KEY_SCAN, false), snapshot);
 		merge->sharedsort = shm_toc_lookup(toc, KEY_SORT, false);
 		tuplesort_initialize_shared(merge->sharedsort, workers + 1, parallel->seg);
@@ -241,6 +270,8 @@ encode_in_parallel(SmEncoded *encoded, Relation heap, Relation rel, IndexInfo *i
 										RelationGetRelationName(rel), parallel->nworkers_launched));
 		participate(toc, heap, rel);
 		WaitForParallelWorkersToFinish(parallel);
+		for (int i = 0; i < parallel->nworkers_launched; i++)
+			InstrAccumParallelQuery(buffer_usage(toc, i), wal_usage(toc, i));
 
 		encoded->counts = shared->counts;
 		info->ii_BrokenHotChain |= shared->broken_hot_chain;
