@@ -26,34 +26,22 @@ sm_basis_init(SmBasis *basis, void *memory, int dim, int capacity)
 	basis->remaining = sm_basis_row(basis, capacity);
 }
 
-/* Keeps the row just written, at unit length and with its first nonzero value positive. */
-static void
-keep_new_row(SmBasis *basis)
+/* Keeps it at unit length and with its first nonzero value positive. */
+void
+sm_basis_add(SmBasis *basis, const float *x)
 {
 	double *row = sm_basis_row(basis, basis->count);
-	double length = sm_wide_norm(row, basis->dim);
+	double length;
 	int first = 0;
 
+	sm_widen(row, x, basis->dim);
+	length = sm_wide_norm(row, basis->dim);
 	if (length == 0)
 		return;
 	while (row[first] == 0)
 		first++;
 	sm_wide_scale(row, copysign(1 / length, row[first]), basis->dim);
 	basis->remaining[basis->count++] = 1;
-}
-
-void
-sm_basis_add(SmBasis *basis, const float *x)
-{
-	sm_widen(sm_basis_row(basis, basis->count), x, basis->dim);
-	keep_new_row(basis);
-}
-
-void
-sm_basis_add_wide(SmBasis *basis, const double *x)
-{
-	memcpy(sm_basis_row(basis, basis->count), x, sizeof(double) * basis->dim);
-	keep_new_row(basis);
 }
 
 static bool

@@ -25,7 +25,6 @@ typedef struct SmBasis
 extern size_t sm_basis_bytes(int dim, int capacity);
 extern void sm_basis_init(SmBasis *basis, void *memory, int dim, int capacity);
 extern void sm_basis_add(SmBasis *basis, const float *x);
-extern void sm_basis_add_wide(SmBasis *basis, const double *x);
 extern bool sm_basis_step(SmBasis *basis);
 
 /* Replaces x by its part at right angles to the basis. */

@@ -24,7 +24,6 @@ begin_form(SmBound *bound, void *memory, int dim, int rank)
 {
 	*bound = (SmBound){.scale = 1,
 					   .form = {.directions = sm_directions_at(memory, dim, 2 + rank),
-								.target_weight = 1,
 								.slack = slack_for(dim, rank),
 								.caution = 1}};
 	bound->form.directions.count = 0;

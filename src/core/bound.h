@@ -12,7 +12,6 @@
 
 typedef enum SmMeasure
 {
-	SM_MEASURE_MATCH,
 	SM_MEASURE_COSINE_SIMILARITY,
 	SM_MEASURE_COSINE_DISTANCE,
 	SM_MEASURE_INNER_PRODUCT,
@@ -38,7 +37,7 @@ extern void sm_bound_match(SmBound *bound, void *memory, const SmCodebook *book,
 						   const SmScorer *scorer, double signed_alpha, double signed_beta,
 						   double target_weight);
 
-/* Any other measure.  False, with nothing prepared, if the query's length rules out a bound. */
+/* False, with nothing prepared, if the query's length rules out a bound. */
 extern bool sm_bound_distance(SmBound *bound, void *memory, const SmCodebook *book,
 							  SmMeasure measure, int sign, const float *query);
 

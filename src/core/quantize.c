@@ -38,7 +38,7 @@ sm_orient(float *out, const float *x, double length, int dim)
 	sm_rotate(out, dim);
 }
 
-double
+void
 sm_make_unit(float *x, int dim)
 {
 	double length = length_of(x, dim);
@@ -47,11 +47,10 @@ sm_make_unit(float *x, int dim)
 	{
 		memset(x, 0, sizeof(float) * dim);
 		x[0] = 1;
-		return 0;
+		return;
 	}
 	for (int i = 0; i < dim; i++)
 		x[i] *= (float) (1 / length);
-	return length;
 }
 
 static int
@@ -250,8 +249,7 @@ sm_directions_slice(const SmDirections *directions, int first, int count)
 	return slice;
 }
 
-/* The largest magnitude.  Comparing bits, unlike floats, is a reduction that compilers vectorise.
- */
+/* The largest magnitude.  Compilers vectorise a comparison of bits, but not of floats. */
 static float
 peak_of(const float *x, int dim)
 {

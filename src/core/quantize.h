@@ -36,8 +36,8 @@ sm_length_is_codable(double length)
 /* out = the rotation of x / length */
 extern void sm_orient(float *out, const float *x, double length, int dim);
 
-/* Scales x to unit length and returns the old one; a negligible x becomes any unit vector. */
-extern double sm_make_unit(float *x, int dim);
+/* A negligible x becomes any unit vector. */
+extern void sm_make_unit(float *x, int dim);
 
 /* Stores the code of a unit vector, and the length of the row that it came from, in row i. */
 extern void sm_encode(const SmCodebook *book, const float *unit, double length, const SmCodes *rows,

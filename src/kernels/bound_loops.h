@@ -106,7 +106,7 @@ bound_sum(const SmBoundForm *form, Floats error, Floats a, Projection q, Floats 
 {
 	Floats value = a * q.value + b * t.value;
 	Floats doubt = absolute(a) * q.doubt + absolute(b) * t.doubt;
-	Floats size = absolute(a) + absolute(b) * form->target_weight;
+	Floats size = absolute(a) + absolute(b);
 	Floats length2 = a * a * form->qq + 2 * a * b * form->qt + b * b * form->tt;
 	Floats parallel = larger(absolute(value) - doubt, splat(0));
 	Floats across2 = length2 - parallel * parallel + SQUARES_SLACK * size * size;
@@ -147,7 +147,7 @@ code_bounds(const SmCodes *codes, const SmBoundForm *shared, const int32_t *dots
 		if (form.beta != 0)
 		{
 			t = (Projection){project(&rows, w + j, dots + j * stride + i),
-							 spread * w[j].error + form.slack * form.target_weight};
+							 spread * w[j].error + form.slack};
 			j++;
 		}
 

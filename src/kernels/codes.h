@@ -63,6 +63,7 @@ typedef struct SmDirections
  *		alpha * (q.d) / sqrt(1 - removal * |Ud|^2) + beta * |e| * (t.d) + gamma * |e|^2
  *
  * The directions are q, unless alpha is 0; t, unless beta is 0; and the rows of U.
+ * None is longer than 1.
  */
 typedef struct SmBoundForm
 {
@@ -71,11 +72,10 @@ typedef struct SmBoundForm
 	float beta;
 	float gamma;
 	float removal;
-	float qq, qt, tt;	 /* dot products of q and t */
-	float target_weight; /* at least |t|, and at least 1 */
-	float basis_error;	 /* root sum of squares of U's rounding errors */
-	float slack;		 /* covers all floating-point rounding, relative to the terms' sizes */
-	float caution;		 /* scales the codes' errors: 1 proves the bound, less makes it likely */
+	float qq, qt, tt;  /* dot products of q and t */
+	float basis_error; /* root sum of squares of U's rounding errors */
+	float slack;	   /* covers all floating-point rounding, relative to the terms' sizes */
+	float caution;	   /* scales the codes' errors: 1 proves the bound, less makes it likely */
 } SmBoundForm;
 
 /* Memory that the caller will want next, for a kernel to prefetch as it goes. */

@@ -281,7 +281,7 @@ run_trial(Trial *trial)
 		continue;
 	for (int i = 0; i < 4; i++)
 		check_match(trial, &basis);
-	for (SmMeasure measure = SM_MEASURE_MATCH + 1; measure <= SM_MEASURE_L2_DISTANCE; measure++)
+	for (SmMeasure measure = 0; measure <= SM_MEASURE_L2_DISTANCE; measure++)
 		check_distance(trial, measure);
 	free(memory);
 }

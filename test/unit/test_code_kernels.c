@@ -178,7 +178,6 @@ check_bounds(const Case *c, float alpha, float beta)
 						.qq = 1,
 						.qt = 0.25F,
 						.tt = 1,
-						.target_weight = 1,
 						.basis_error = 3e-3F,
 						.slack = 1e-5F,
 						.caution = 1};
