@@ -4,6 +4,7 @@ import contextlib
 import os
 
 import numpy as np
+import psycopg
 from cluster import value
 from psycopg.adapt import Dumper
 from psycopg.pq import Format
@@ -145,6 +146,27 @@ def check(db, query, parameters=None, count=None):
     plan = explain(db, query, parameters)
     assert scans_in(plan), plan
     return scans_in(plan)[0]
+
+
+def cpu_seconds(db):
+    """The backend's own time so far, which other work on the machine does not lengthen."""
+    fields = value(db, "SELECT pg_read_file('/proc/self/stat')").rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def cancelled_after(db, milliseconds, statement, parameters=None):
+    """Whether a statement timed out.  Asserts that it did not work much longer."""
+    before = cpu_seconds(db)
+    try:
+        db.execute(f"SET statement_timeout = {milliseconds}")
+        db.execute(statement, parameters)
+    except psycopg.errors.QueryCanceled:
+        cancelled = True
+    else:
+        cancelled = False
+    db.execute("RESET statement_timeout")
+    assert cpu_seconds(db) - before < milliseconds / 1000 + 0.25
+    return cancelled
 
 
 def memory_growth(db, query, parameters=None):

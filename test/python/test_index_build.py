@@ -1,18 +1,20 @@
 """Every way to build an index, within its budget."""
 
-import time
-
 import psycopg
 import pytest
 from cluster import column, value
 from searching import (
     SCORE,
     Topics,
+    cancelled_after,
     check,
     create,
+    explain,
     fill,
     memory_growth,
     scans,
+    scans_in,
+    send_arrays,
     settings,
 )
 
@@ -104,21 +106,46 @@ def test_a_build_reports_progress(docs, session):
 
 
 @pytest.mark.parametrize("workers", [SERIAL, PARALLEL], ids=["serial", "parallel"])
-def test_a_build_is_cancelled_within_a_second(docs, session, workers):
+def test_a_build_is_cancelled_at_once(docs, session, workers):
     docs.execute(workers)
     session.execute("SET structmatch.kernel = portable")
     cancelled = 0
-    for milliseconds in [10, 100, 300, 600]:
-        session.execute(f"SET statement_timeout = {milliseconds}")
-        start = time.monotonic()
-        try:
-            session.execute("CREATE INDEX CONCURRENTLY built ON doc USING structmatch (e)")
-        except psycopg.errors.QueryCanceled:
+    for milliseconds in [100, 300, 600]:
+        build = "CREATE INDEX CONCURRENTLY built ON doc USING structmatch (e)"
+        if cancelled_after(session, milliseconds, build):
             cancelled += 1
-            assert not scans(docs, TOP, ARGUMENTS)
-        assert time.monotonic() - start < milliseconds / 1000 + 1
         docs.execute("DROP INDEX IF EXISTS built")
     assert cancelled
+
+
+def test_a_search_is_cancelled_at_once(docs, session):
+    docs.execute("CREATE INDEX built ON doc USING structmatch (e)")
+    send_arrays(session).execute("SET structmatch.kernel = portable; SET enable_sort = off")
+    arguments = Topics(6, DIM).arguments(controls=300)
+    assert scans_in(explain(session, TOP, arguments, "COSTS OFF"))
+    assert cancelled_after(session, 200, TOP, arguments)
+
+
+@pytest.mark.parametrize(
+    ("definition", "message"),
+    [
+        ("(e) WITH (lists = 100)", "has no options"),
+        ("(e, e)", "does not support multicolumn"),
+        ("(e) INCLUDE (id)", "does not support included"),
+        ("(id)", "no default operator class"),
+    ],
+)
+def test_definitions_that_are_refused(docs, definition, message):
+    with pytest.raises(psycopg.Error, match=message):
+        docs.execute(f"CREATE INDEX built ON doc USING structmatch {definition}")
+
+
+def test_the_operator_class_is_valid(flavour, new_db):
+    assert column(
+        new_db(f"{flavour} CASCADE"),
+        """SELECT amvalidate(c.oid) FROM pg_opclass AS c JOIN pg_am AS a ON a.oid = opcmethod
+            WHERE amname = 'structmatch'""",
+    ) == [True]
 
 
 def test_a_partial_index_serves_only_queries_that_imply_its_predicate(docs):

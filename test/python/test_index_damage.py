@@ -6,9 +6,10 @@ import numpy as np
 import psycopg
 import pytest
 from cluster import value
-from searching import EFFORT, SCORE, Topics, create, fill, index, rows, rows_without_index
+from searching import EFFORT, SCORE, Topics, create, fill, index, indexed, rows, rows_without_index
 
 PAGE = 8192
+MAGIC = 0x534D4958
 TABLES = 120
 
 # data_corrupted, index_corrupted, and a format that this version does not know.
@@ -101,3 +102,77 @@ def test_damage(new_cluster, seed):
     # Harmless damage, damage that a scan notices, and damage that only the verifier can.
     assert set(verdicts) == {(True, False), (False, True), (False, False)}
     assert "terminated by signal" not in cluster.log()
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (
+            """UPDATE pg_index SET indisready = false WHERE indexrelid = 'doc_idx'::regclass;
+            INSERT INTO doc SELECT * FROM doc WHERE id = 1""",
+            "entries for 100 of 101 rows",
+        ),
+        ("UPDATE factor SET f = -1", "does not match its entry"),
+        ("UPDATE factor SET f = 1.001", "does not match its entry"),
+        ("UPDATE factor SET f = 0", "does not satisfy the index's predicate"),
+    ],
+    ids=["missing", "direction", "length", "predicate"],
+)
+def test_the_verifier_finds_an_index_that_disagrees_with_its_table(db, change, message):
+    create(db)
+    fill(db, Topics(0, 8).rows(100))
+    db.execute("""
+        CREATE TABLE factor AS SELECT 1::float8 AS f;
+        CREATE FUNCTION factor(id int) RETURNS float8 IMMUTABLE LANGUAGE plpgsql
+            AS 'BEGIN RETURN f FROM public.factor; END';
+        CREATE INDEX doc_idx ON doc USING structmatch ((e * factor(id))) WHERE factor(id) <> 0""")
+    assert value(db, "SELECT structmatch_verify('doc_idx')")
+    db.execute(change)
+    with pytest.raises(psycopg.errors.IndexCorrupted, match=message):
+        db.execute("SELECT structmatch_verify('doc_idx')")
+
+
+def test_an_unknown_format_is_refused_until_a_rebuild(new_cluster):
+    cluster = new_cluster(ignore_checksum_failure="on", enable_sort="off")
+    search = "SELECT id FROM doc ORDER BY e <-> '[1,2]' LIMIT 1"
+    with cluster.init().start().connect() as db:
+        db.execute("CREATE EXTENSION structmatch")
+        indexed(db, np.array([[5, 5], [1, 2]]))
+        file = cluster.data / value(db, "SELECT pg_relation_filepath('doc_idx')")
+    cluster.stop()
+    words = np.fromfile(file, dtype=np.uint32)
+    words[list(words).index(MAGIC) + 1] = 999
+    words.tofile(file)
+
+    with cluster.start().connect() as db:
+        for statement in [
+            search,
+            "INSERT INTO doc TABLE doc",
+            "SELECT structmatch_verify('doc_idx')",
+        ]:
+            with pytest.raises(psycopg.errors.FeatureNotSupported, match="format 999"):
+                db.execute(statement)
+        db.execute("REINDEX INDEX doc_idx")
+        assert value(db, search) == 1
+
+
+@pytest.mark.parametrize("function", ["structmatch_verify", "structmatch_index_info"])
+def test_the_diagnostics_refuse_other_objects(db, connect, function):
+    create(db, options="PARTITION BY RANGE (id)")
+    index(db)
+    db.execute("CREATE TABLE other (id int PRIMARY KEY)")
+    stranger = connect()
+    create(stranger, table="private", kind="TEMP")
+    index(stranger, "private")
+    for target, error in [
+        ("doc_idx", psycopg.errors.WrongObjectType),
+        ("other", psycopg.errors.WrongObjectType),
+        ("other_pkey", psycopg.errors.WrongObjectType),
+        ("0", psycopg.errors.UndefinedObject),
+        (
+            value(stranger, "SELECT 'private_idx'::regclass::oid::text"),
+            psycopg.errors.ObjectNotInPrerequisiteState,
+        ),
+    ]:
+        with pytest.raises(error):
+            db.execute(f"SELECT {function}(%s)", [target])

@@ -188,9 +188,11 @@ def test_no_hidden_cap(docs, work_mem):
     with settings(docs, work_mem=work_mem, enable_seqscan="off"):
         check(docs, f"{query} LIMIT 10000", ARGUMENTS, count=10_000)
         with docs.transaction():
+            uses = "SELECT pg_stat_get_xact_numscans('doc_idx'::regclass)"
+            before = value(docs, uses)
             docs.execute(f"DECLARE c CURSOR FOR {query}", ARGUMENTS)
             read = [row for _ in range(21) for row in rows(docs, "FETCH 1000 FROM c")]
-            assert value(docs, "SELECT pg_stat_get_xact_numscans('doc_idx'::regclass)") > 0
+            assert value(docs, uses) == before + 1
     assert read == rows_without_index(docs, query, ARGUMENTS)
     assert len(set(read)) == ROWS
 

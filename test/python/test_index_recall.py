@@ -154,6 +154,36 @@ def test_rows_are_sorted_distinct_and_enough(docs, recall, work_mem):
                 assert scans_in(explain(docs, query, ARGUMENTS, "COSTS OFF"))
 
 
+@pytest.mark.parametrize("recall", [0.01, 0.95])
+def test_lateral_searches_of_a_partitioned_table_in_a_generic_plan(db, recall):
+    create(db, options="PARTITION BY RANGE (id)")
+    for start in (0, 6000, 12_000, 18_000):
+        bounds = f"FROM ({start}) TO ({start + 6000})"
+        db.execute(f"CREATE TABLE doc_{start} PARTITION OF doc FOR VALUES {bounds}")
+    fill(db, VECTORS[:18_000])
+    index(db)
+    db.execute(f"""
+        CREATE TABLE probe AS SELECT * FROM doc WHERE id < 40;
+        CREATE TABLE org AS SELECT generate_series(0, 999) AS org;
+        ALTER TABLE org ADD PRIMARY KEY (org); ANALYZE org, probe;
+        SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET enable_sort = off;
+        SET jit = off; SET structmatch.recall = {recall};
+        PREPARE near AS SELECT probe.id, found.* FROM probe, LATERAL (
+            SELECT e <=> probe.e AS distance, id FROM doc JOIN org USING (org)
+            WHERE org.org + 0 < $1 ORDER BY distance LIMIT $2 + probe.id OFFSET $3) AS found""")
+
+    for orgs, limit, offset in [(1000, 1, 0), (100, 10, 5), (2, 10, 3)]:
+        statement = f"EXECUTE near ({orgs}, {limit}, {offset})"
+        found = db.execute(statement).fetchall()
+        for probe in range(40):
+            _, distances, ids = zip(*(row for row in found if row[0] == probe), strict=True)
+            assert len(set(ids)) == len(ids) == min(limit + probe, 18 * orgs - offset)
+            assert list(distances) == sorted(distances)
+            assert all(row % 1000 < orgs for row in ids)
+    searches = [scan["Search"] for scan in scans_in(explain(db, statement, options="COSTS OFF"))]
+    assert searches == ["approximate"] * 4
+
+
 def test_a_cached_plan_follows_the_setting(docs):
     query = "SELECT id FROM doc ORDER BY e <=> (SELECT e FROM doc WHERE ctid = '(0,1)') LIMIT $1"
     docs.execute(f"PREPARE near AS {query}")
