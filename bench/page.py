@@ -23,3 +23,9 @@ def cpu() -> str:
     """Return this machine's processor and its number of cores."""
     fields = re.findall(r"(?:model name|cpu family)\s*: (.*)", Path("/proc/cpuinfo").read_text())
     return f"{', family '.join(reversed(fields[:2])) or platform.machine()}, {os.cpu_count()} cores"
+
+
+def conditions(server_version: str) -> str:
+    """Return a line on where a benchmark has just run, and how busy the machine was."""
+    version, load = server_version.split()[0], os.getloadavg()[0]
+    return f"Measured on PostgreSQL {version}; {cpu()}; load average {load:.1f}.\n"

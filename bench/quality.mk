@@ -5,9 +5,10 @@ bench-packages:
 	@test/harness/need wordnet-base dict-gcide
 	@test/harness/python -m pip install --quiet --requirement bench/requirements.txt
 
-# make bench-quality [PAPER=directory]
+# make bench-quality [PAPER=directory [MODELS='name...']]
 bench-quality: | bench-packages
-	@test/harness/with-server test/harness/python -m bench.quality $(if $(PAPER),--paper '$(PAPER)')
+	@test/harness/with-server test/harness/python -m bench.quality $(if $(PAPER),--paper '$(PAPER)') \
+		$(if $(MODELS),--models $(MODELS))
 
 # These two write their figures into the docs.
 bench-drivers: | test-packages bench-packages

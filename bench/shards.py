@@ -7,7 +7,7 @@ from pathlib import Path
 import psycopg
 
 from bench import datasets, wire
-from bench.page import DOCS, cpu, fill
+from bench.page import DOCS, conditions, fill
 from bench.progress import announce
 from bench.report import table
 from bench.session import Runner, Session, Statement
@@ -108,7 +108,7 @@ def main() -> None:
     seconds = samples[0].median / count
     figures = {
         "searches": f"{table(['Search', 'ms per query', 'Rows sent by the shards'], rows)}\n"
-        f"Measured on PostgreSQL {session.value('SHOW server_version').split()[0]}; {cpu()}.\n"
+        f"{conditions(session.value('SHOW server_version'))}"
         f"In the one table a row took {heap:,.0f} bytes of heap, {index:,.0f} bytes of index and "
         f"{seconds * 1e9:.0f} ns of each search.\n",
         "sizing": _sizing(heap, index, seconds),

@@ -9,7 +9,7 @@ from clients import EXAMPLES, services
 
 from bench import datasets, wire
 from bench.drivers.searchers import Searcher, searchers
-from bench.page import DOCS, cpu, fill
+from bench.page import DOCS, conditions, fill
 from bench.report import table
 from bench.session import Session
 from bench.timing import Contender, race
@@ -50,7 +50,7 @@ def main() -> None:
         classes = Path(stack.enter_context(TemporaryDirectory()))
         os.environ.update(environment, CLASSPATH=f"{environment['CLASSPATH']}:{classes}")
         session = Session("postgres")
-        version = session.value("SHOW server_version").split()[0]
+        version = session.value("SHOW server_version")
         _load(session, data)
         clients = searchers(stack, environment["POOL_PORT"], classes)
         contenders = [contender(searcher) for searcher in clients.values()]
@@ -63,7 +63,7 @@ def main() -> None:
         for name, s in zip(clients, samples, strict=True)
     ]
     figures = table(["Client", "ms per query", "Against psql"], rows)
-    figures += f"\nMeasured on PostgreSQL {version}; {cpu()}.\n"
+    figures += f"\n{conditions(version)}"
     print(figures)
     fill(DOCS / "clients.md", lambda _: figures)
 

@@ -108,7 +108,7 @@ def searchers(stack: ExitStack, pool_port: str, classes: Path) -> dict[str, Sear
         return lambda *arguments: loop.run_until_complete(search(*arguments))
 
     engine = sqlalchemy.create_engine("postgresql+psycopg://")
-    core = stack.enter_context(engine.connect())
+    core = stack.enter_context(sqlalchemy_lists.binary_engine().connect())
     orm = stack.enter_context(sqlalchemy.orm.Session(engine))
 
     sources = [HERE / "Timer.java", EXAMPLES / "Jdbc.java"]

@@ -24,13 +24,16 @@ def main() -> None:
         metavar="DIRECTORY",
         help="in place of WordNet, repeat the paper from this datasets.json and published.json",
     )
+    parser.add_argument(
+        "--models", nargs="+", choices=paper.MODELS, default=paper.MODELS, help="with --paper"
+    )
     parser.add_argument("--plots", type=Path, default=Path("docs/images"), metavar="DIRECTORY")
     options = parser.parse_args()
 
     with psycopg.connect(autocommit=True) as db:
         db.execute("CREATE EXTENSION IF NOT EXISTS structmatch")
         if options.paper:
-            _show(paper.tables(paper.evaluate(db, options.paper)))
+            _show(paper.tables(paper.evaluate(db, options.paper, options.models)))
             return
         results = large.evaluate(db)
     _show(large.tables(results))

@@ -1,7 +1,7 @@
 """The paper's three experiments, ranked in SQL and set beside its published results."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -65,8 +65,8 @@ def _experiment(db: Connection, model: str, data: dict[str, Any], cut: bool) -> 
     }
 
 
-def evaluate(db: Connection, directory: Path) -> list[dict[str, Any]]:
-    """Run every model on the data sets in `directory`."""
+def evaluate(db: Connection, directory: Path, models: Sequence[str]) -> list[dict[str, Any]]:
+    """Run these of MODELS on the data sets in `directory`."""
     datasets = json.loads((directory / "datasets.json").read_text())
     published = {
         (row["model"], row["dataset"]): row
@@ -81,6 +81,7 @@ def evaluate(db: Connection, directory: Path) -> list[dict[str, Any]]:
             "as written": _experiment(db, model, data, cut=False),
         }
         for model, name in MODELS.items()
+        if model in models
         for dataset, data in datasets.items()
     ]
 

@@ -101,9 +101,12 @@ def search_from_python(name, db, controls, target):
 
         return asyncio.run(ask())
     if name.startswith("sqlalchemy"):
-        engine = sqlalchemy.create_engine("postgresql+psycopg://", poolclass=sqlalchemy.NullPool)
+        make = getattr(example(name), "binary_engine", None)
+        engine = make() if make else sqlalchemy.create_engine("postgresql+psycopg://")
         with sqlalchemy.orm.Session(engine) as session:
-            return search(session, QUERY, controls, target)
+            rows = search(session, QUERY, controls, target)
+        engine.dispose()
+        return rows
     if name == "psycopg_lists":
         return search(db, QUERY, controls, target)
     pgvector.psycopg.register_vector(db)
