@@ -273,7 +273,7 @@ void
 sm_round_collect(SmRound *round, double depth, double recall)
 {
 	Collector collector = begin_round(round);
-	double leaders = 1.5 * depth + (recall < 1 ? 20 : 40);
+	double leaders = SM_OVERSHOOT * depth + (recall < 1 ? 20 : 40);
 	bool approximate = recall < 1 && leaders <= round->capacity && round->ranking->bound != NULL;
 
 	collector.room = Min(FIRST_ROOM, round->capacity);

@@ -62,6 +62,9 @@ typedef struct SmRound
 	bool approximate;
 } SmRound;
 
+/* A round looks this many times as deep as it is asked to. */
+#define SM_OVERSHOOT 1.5
+
 /*
  * Aims to cover the best depth rows.  Below a recall of 1 it reads only enough
  * partitions to expect that share of them, and its bounds are merely likely.

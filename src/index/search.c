@@ -199,7 +199,7 @@ static bool
 is_out_of_depth(const SmSearch *search)
 {
 	return search->round.approximate &&
-		   (double) (search->returned + search->rejected) > search->goal.depth * 1.25 + 2;
+		   (double) (search->returned + search->rejected) > search->goal.depth * SM_OVERSHOOT + 2;
 }
 
 bool

@@ -174,17 +174,6 @@ sm_page_lock(const SmIndex *index, BlockNumber block, int mode)
 	return buffer;
 }
 
-SmCodes
-sm_page_rows(const SmIndex *index, Buffer buffer, const SmRowLayout *layout)
-{
-	Page page = BufferGetPage(buffer);
-	int count = sm_page_head(page)->count;
-
-	if (unlikely(count > layout->capacity))
-		sm_report_damage(index, "block %u claims %d rows", BufferGetBlockNumber(buffer), count);
-	return sm_rows_at(layout, page, count);
-}
-
 int
 sm_page_remove(const SmIndex *index, Buffer buffer, const SmRowLayout *layout,
 			   SmPayloadTest unwanted, void *arg)

@@ -39,9 +39,6 @@ extern void sm_check_link(const SmIndex *index, BlockNumber block);
 extern Buffer sm_page_pin(const SmIndex *index, BlockNumber block);
 extern Buffer sm_page_lock(const SmIndex *index, BlockNumber block, int mode);
 
-/* The rows of a locked page, which the caller has found to be of this layout's kind. */
-extern SmCodes sm_page_rows(const SmIndex *index, Buffer buffer, const SmRowLayout *layout);
-
 /* Drops the rows whose payloads are picked, under an exclusive lock, and returns how many. */
 typedef bool (*SmPayloadTest)(void *payload, void *arg);
 extern int sm_page_remove(const SmIndex *index, Buffer buffer, const SmRowLayout *layout,
@@ -63,6 +60,18 @@ static inline SmPageHead *
 sm_page_head(Page page)
 {
 	return (SmPageHead *) PageGetContents(page);
+}
+
+/* The rows of a locked page, which the caller has found to be of this layout's kind. */
+static inline SmCodes
+sm_page_rows(const SmIndex *index, Buffer buffer, const SmRowLayout *layout)
+{
+	Page page = BufferGetPage(buffer);
+	int count = sm_page_head(page)->count;
+
+	if (unlikely(count > layout->capacity))
+		sm_report_damage(index, "block %u claims %d rows", BufferGetBlockNumber(buffer), count);
+	return sm_rows_at(layout, page, count);
 }
 
 static inline bool

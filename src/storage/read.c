@@ -12,23 +12,27 @@
 
 #include "pg/recent.h"
 
-/* Chains are begun in bursts, so that the CPU looks up their addresses side by side. */
 #define QUEUE_SIZE 16
-#define QUEUE_LOW 4
 
 typedef struct Pending
 {
 	BlockNumber block;
-	SmRecent *recent;
 	int chain;
 	uint32 position;
+	SmRecent *recent;
 } Pending;
 
 typedef struct Queue
 {
-	Pending items[QUEUE_SIZE];
+	const SmIndex *index;
+	const SmChain *chains;
+	int count;
+	int started;
+
 	unsigned first;
+	unsigned located; /* the items before this have their recent set */
 	unsigned end;
+	Pending items[QUEUE_SIZE];
 } Queue;
 
 void
@@ -86,19 +90,40 @@ sm_chain_drain(const SmIndex *index, SmKind kind, const SmChain *chain, SmVisito
 }
 
 static void
-enqueue(Queue *queue, const SmIndex *index, BlockNumber block, int chain, uint32 position)
+enqueue(Queue *queue, BlockNumber block, int chain, uint32 position)
 {
-	sm_check_link(index, block);
+	sm_check_link(queue->index, block);
 	queue->items[queue->end++ % QUEUE_SIZE] =
-		(Pending){block, sm_recent_find(index->rel, block), chain, position};
+		(Pending){.block = block, .chain = chain, .position = position};
+}
+
+/* In bursts, so that the CPU translates the pages' addresses side by side. */
+static void
+replenish(Queue *queue)
+{
+	if (queue->located - queue->first > 1)
+		return;
+	for (; queue->started < queue->count && queue->end - queue->first < QUEUE_SIZE;
+		 queue->started++)
+		enqueue(queue, queue->chains[queue->started].head, queue->started, 0);
+	for (; queue->located != queue->end; queue->located++)
+	{
+		Pending *pending = &queue->items[queue->located % QUEUE_SIZE];
+
+		pending->recent = sm_recent_find(queue->index->rel, pending->block);
+	}
 }
 
 static SmAhead
-peek(const Queue *queue)
+peek(Queue *queue)
 {
-	const SmRecent *recent = queue->items[queue->first % QUEUE_SIZE].recent;
+	const SmRecent *recent;
 
-	if (queue->first == queue->end || recent->buffer == InvalidBuffer)
+	replenish(queue);
+	if (queue->first == queue->end)
+		return (SmAhead){0};
+	recent = queue->items[queue->first % QUEUE_SIZE].recent;
+	if (recent->buffer == InvalidBuffer)
 		return (SmAhead){0};
 	return (SmAhead){sm_recent_page(recent), sm_recent_page(recent) + recent->bytes};
 }
@@ -109,35 +134,28 @@ sm_chains_read(SmIndex *index, SmKind kind, const SmChain *chains, int count, bo
 {
 	SmRowLayout layout = sm_page_layout(index, kind);
 	BlockNumber stray = InvalidBlockNumber;
-	Queue queue = {0};
-	int started = 0;
+	Queue queue = {.index = index, .chains = chains, .count = count};
 
-	for (;;)
+	for (replenish(&queue); queue.first != queue.end; replenish(&queue))
 	{
-		BlockNumber next = InvalidBlockNumber;
-		Pending pending;
-		Buffer buffer;
-		Page page;
+		Pending pending = queue.items[queue.first++ % QUEUE_SIZE];
+		Buffer buffer = sm_recent_pin(pending.recent, index->rel, pending.block, index->strategy);
+		Page page = BufferGetPage(buffer);
 
-		if (queue.end - queue.first < QUEUE_LOW)
-			for (; started < count && queue.end - queue.first < QUEUE_SIZE; started++)
-				enqueue(&queue, index, chains[started].head, started, 0);
-		if (queue.first == queue.end)
-			break;
-
-		pending = queue.items[queue.first++ % QUEUE_SIZE];
-		buffer = sm_recent_pin(pending.recent, index->rel, pending.block, index->strategy);
-		page = BufferGetPage(buffer);
 		LockBuffer(buffer, BUFFER_LOCK_SHARE);
 		if (sm_page_is_in(page, kind, &chains[pending.chain]))
 		{
-			SmVisit visit = {sm_page_rows(index, buffer, &layout), &chains[pending.chain],
-							 peek(&queue)};
+			BlockNumber next = sm_page_head(page)->next;
+			SmVisit visit = {.rows = sm_page_rows(index, buffer, &layout),
+							 .chain = &chains[pending.chain]};
 
 			pending.recent->bytes = Min(((PageHeader) page)->pd_lower, BLCKSZ);
-			next = sm_page_head(page)->next;
-			if (next == InvalidBlockNumber && done != NULL)
+			if (next != InvalidBlockNumber)
+				enqueue(&queue, next, pending.chain, pending.position + 1);
+			else if (done != NULL)
 				done[pending.chain] = true;
+			visit.ahead = peek(&queue);
+
 			if (visit.rows.count == 0)
 				UnlockReleaseBuffer(buffer);
 			else if (unlikely(index->visit_copies))
@@ -155,8 +173,6 @@ sm_chains_read(SmIndex *index, SmKind kind, const SmChain *chains, int count, bo
 		}
 
 		sm_check_progress(index, pending.position);
-		if (next != InvalidBlockNumber)
-			enqueue(&queue, index, next, pending.chain, pending.position + 1);
 	}
 
 	/* A chain loses its pages only after a change has committed. */
