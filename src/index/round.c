@@ -219,6 +219,7 @@ read_promising_partitions(Collector *collector, double wanted)
 	bool whole = true;
 
 	begin_recall(&recall, &directory);
+	round->index->scattered = true;
 	collector->batch = chains;
 	collector->levels = levels;
 	for (int done = 0, count; done < directory.count && whole; done += count)
@@ -237,6 +238,7 @@ read_promising_partitions(Collector *collector, double wanted)
 			sm_recall_reached(&recall, &collector->leaders, wanted))
 			break;
 	}
+	round->index->scattered = false;
 	collector->batch = NULL;
 	collector->levels = NULL;
 	return whole;

@@ -27,7 +27,9 @@ sm_fetch_prepare(Relation table, const ItemPointerData *tids, int count, size_t 
 	if (!is_heap(table))
 		return;
 	for (int i = 0; i < count; i++)
-		recent[i] = sm_recent_seek(table, BlockIdGetBlockNumber(&tids[i].ip_blkid));
+		recent[i] = sm_recent_find(table, BlockIdGetBlockNumber(&tids[i].ip_blkid));
+	for (int i = 0; i < count; i++)
+		sm_recent_confirm(recent[i], table, BlockIdGetBlockNumber(&tids[i].ip_blkid));
 
 	for (int i = 0; i < count; i++)
 	{

@@ -41,17 +41,16 @@ sm_recent_find(Relation rel, BlockNumber block)
 	return recent;
 }
 
-SmRecent *
-sm_recent_seek(Relation rel, BlockNumber block)
+void
+sm_recent_confirm(SmRecent *recent, Relation rel, BlockNumber block)
 {
-	SmRecent *recent = sm_recent_find(rel, block);
-
-	if (recent->buffer == InvalidBuffer && !RelationUsesLocalBuffers(rel))
-	{
-		recent->buffer = PrefetchBuffer(rel, MAIN_FORKNUM, block).recent_buffer;
-		prefetch(recent);
-	}
-	return recent;
+	/* Read without the header's lock, since it only steers prefetching. */
+	if (RelationUsesLocalBuffers(rel) ||
+		(recent->buffer != InvalidBuffer &&
+		 GetBufferDescriptor(recent->buffer - 1)->tag.blockNum == block))
+		return;
+	*recent = (SmRecent){PrefetchBuffer(rel, MAIN_FORKNUM, block).recent_buffer, BLCKSZ};
+	prefetch(recent);
 }
 
 /* ReadRecentBuffer() does not raise the usage count, so busy pages would look idle. */

@@ -20,8 +20,11 @@ typedef struct SmRecent
 /* Also starts to bring what sm_recent_pin() will touch into the CPU's cache. */
 extern SmRecent *sm_recent_find(Relation rel, BlockNumber block);
 
-/* The same, but a block not seen before is looked up, and its read from disk begun. */
-extern SmRecent *sm_recent_seek(Relation rel, BlockNumber block);
+/*
+ * If the block has moved or is new to us, looks it up or begins its read from disk.
+ * It waits for memory, so find several blocks before confirming any.
+ */
+extern void sm_recent_confirm(SmRecent *recent, Relation rel, BlockNumber block);
 
 /* As ReadBufferExtended() on the main fork. */
 extern Buffer sm_recent_pin(SmRecent *recent, Relation rel, BlockNumber block,

@@ -18,6 +18,7 @@ typedef struct SmIndex
 	SmMeta meta; /* as last read */
 	BufferAccessStrategy strategy;
 	bool visit_copies;		 /* for visitors too slow to run under a page's lock */
+	bool scattered;			 /* reads that the kernel's readahead cannot foresee */
 	BlockNumber reuse_below; /* freed pages from here on are left for truncation */
 } SmIndex;
 

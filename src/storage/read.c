@@ -89,29 +89,35 @@ sm_chain_drain(const SmIndex *index, SmKind kind, const SmChain *chain, SmVisito
 	}
 }
 
+static Pending *
+item_at(Queue *queue, unsigned i)
+{
+	return &queue->items[i % QUEUE_SIZE];
+}
+
 static void
 enqueue(Queue *queue, BlockNumber block, int chain, uint32 position)
 {
 	sm_check_link(queue->index, block);
-	queue->items[queue->end++ % QUEUE_SIZE] =
-		(Pending){.block = block, .chain = chain, .position = position};
+	*item_at(queue, queue->end++) = (Pending){.block = block, .chain = chain, .position = position};
 }
 
 /* In bursts, so that the CPU translates the pages' addresses side by side. */
 static void
 replenish(Queue *queue)
 {
+	Relation rel = queue->index->rel;
+
 	if (queue->located - queue->first > 1)
 		return;
 	for (; queue->started < queue->count && queue->end - queue->first < QUEUE_SIZE;
 		 queue->started++)
 		enqueue(queue, queue->chains[queue->started].head, queue->started, 0);
-	for (; queue->located != queue->end; queue->located++)
-	{
-		Pending *pending = &queue->items[queue->located % QUEUE_SIZE];
-
-		pending->recent = sm_recent_find(queue->index->rel, pending->block);
-	}
+	for (unsigned i = queue->located; i != queue->end; i++)
+		item_at(queue, i)->recent = sm_recent_find(rel, item_at(queue, i)->block);
+	for (unsigned i = queue->located; i != queue->end && queue->index->scattered; i++)
+		sm_recent_confirm(item_at(queue, i)->recent, rel, item_at(queue, i)->block);
+	queue->located = queue->end;
 }
 
 static SmAhead
@@ -122,7 +128,7 @@ peek(Queue *queue)
 	replenish(queue);
 	if (queue->first == queue->end)
 		return (SmAhead){0};
-	recent = queue->items[queue->first % QUEUE_SIZE].recent;
+	recent = item_at(queue, queue->first)->recent;
 	if (recent->buffer == InvalidBuffer)
 		return (SmAhead){0};
 	return (SmAhead){sm_recent_page(recent), sm_recent_page(recent) + recent->bytes};
@@ -138,7 +144,7 @@ sm_chains_read(SmIndex *index, SmKind kind, const SmChain *chains, int count, bo
 
 	for (replenish(&queue); queue.first != queue.end; replenish(&queue))
 	{
-		Pending pending = queue.items[queue.first++ % QUEUE_SIZE];
+		Pending pending = *item_at(&queue, queue.first++);
 		Buffer buffer = sm_recent_pin(pending.recent, index->rel, pending.block, index->strategy);
 		Page page = BufferGetPage(buffer);
 
