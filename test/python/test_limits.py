@@ -89,6 +89,12 @@ def test_an_array_of_vectors_too_large_to_store_is_refused_before_it_is_made(mod
         module_db.execute("SELECT cardinality(array_fill(1::int2, '{90000000,1}')::vector[])")
 
 
+def test_a_database_holds_only_one_flavour(pgvector, db):
+    db.execute("CREATE SCHEMA other; CREATE EXTENSION vector SCHEMA other")
+    with pytest.raises(psycopg.errors.DuplicateObject, match='"structmatch" already exists'):
+        db.execute("CREATE EXTENSION structmatch_pgvector SCHEMA other")
+
+
 # Long enough to have passed the start of any operation below.
 WATCHED_SECONDS = 1.5
 
