@@ -114,6 +114,21 @@ class Runner:
         self._results[call] = self._check(result)
         return seconds
 
+    def send(self, call: int) -> None:
+        """Start a call of the prepared statement."""
+        self.session.use(self.statement.settings)
+        values = self._values[call]
+        self._libpq.send_query_prepared(
+            self._name.encode(), values, [pq.Format.BINARY] * len(values)
+        )
+        while self._libpq.flush():
+            pass
+
+    def receive(self) -> None:
+        """Wait for the end of the call that `send` started."""
+        while result := self._libpq.get_result():
+            self._check(result)
+
     def ids(self, call: int) -> list[int]:
         """Return the ids that a call found."""
         result = self._results[call]

@@ -1,7 +1,7 @@
 """Interleaved timing."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from select import select
 from statistics import fmean
 from time import perf_counter
 
@@ -54,15 +54,22 @@ def latencies(contender: Contender, calls: int, seconds: float = 10) -> list[flo
     return _block(contender, range(calls), seconds)
 
 
-def concurrently(clients: Sequence[Contender], calls: range, seconds: float = 1) -> float:
+def concurrently(clients: Sequence[Runner], calls: range, seconds: float = 1) -> float:
     """Share calls among clients that run at once, and return the calls made per second.
 
-    Threads suffice, since libpq waits for the server without Python's lock.
+    One thread serves them all. Several would spend longer on Python's lock than a short call takes.
     """
-    with ThreadPoolExecutor(len(clients)) as pool:
-        start = perf_counter()
-        shares = [
-            pool.submit(_block, client, calls[i :: len(clients)], seconds)
-            for i, client in enumerate(clients)
-        ]
-        return sum(len(share.result()) for share in shares) / (perf_counter() - start)
+    waiting = {client.session.connection.fileno(): client for client in clients}
+    remaining, made = iter(calls), 0
+    start = perf_counter()
+    for client in clients:
+        client.send(next(remaining))
+    while waiting:
+        for socket in select(waiting, (), ())[0]:
+            waiting[socket].receive()
+            made += 1
+            if perf_counter() - start < seconds and (call := next(remaining, None)) is not None:
+                waiting[socket].send(call)
+            else:
+                del waiting[socket]
+    return made / (perf_counter() - start)
