@@ -35,6 +35,23 @@ sm_scorer_bytes(const SmBasis *basis)
 		   sizeof(double) * (3 * (size_t) basis->dim + 1 + direction_count(basis));
 }
 
+/*
+ * Some models have dead dimensions, with values near 1e-33 in every vector.
+ * Their products underflow, which CPUs handle slowly.  So we drop the elements
+ * that are far below the direction's own rounding.
+ */
+static void
+set_direction(SmScorer *scorer, int which, const double *x)
+{
+	int dim = scorer->basis.dim;
+	float *direction = sm_scorer_direction(scorer, which);
+	float least = (float) (0x1p-60 * sm_wide_norm(x, dim));
+
+	sm_narrow(direction, x, dim);
+	for (int i = 0; i < dim; i++)
+		direction[i] = fabsf(direction[i]) < least ? 0 : direction[i];
+}
+
 void
 sm_scorer_init(SmScorer *scorer, void *memory, const SmBasis *basis)
 {
@@ -50,7 +67,7 @@ sm_scorer_init(SmScorer *scorer, void *memory, const SmBasis *basis)
 	scorer->sums = scorer->scratch + dim;
 
 	for (int i = 0; i < basis->rank; i++)
-		sm_narrow(sm_scorer_direction(scorer, SM_DIRECTION_BASIS + i), sm_basis_row(basis, i), dim);
+		set_direction(scorer, SM_DIRECTION_BASIS + i, sm_basis_row(basis, i));
 	sm_scorer_clear_target(scorer);
 	sm_scorer_finish_target(scorer);
 }
@@ -87,7 +104,7 @@ sm_scorer_set_query(SmScorer *scorer, const float *query)
 	/* At full strength A is a projection, and AA = A. */
 	if (scorer->strength < 1)
 		attenuate(scorer, w);
-	sm_narrow(sm_scorer_direction(scorer, SM_DIRECTION_QUERY), w, dim);
+	set_direction(scorer, SM_DIRECTION_QUERY, w);
 }
 
 void
@@ -114,7 +131,7 @@ void
 sm_scorer_finish_target(SmScorer *scorer)
 {
 	attenuate(scorer, scorer->target);
-	sm_narrow(sm_scorer_direction(scorer, SM_DIRECTION_TARGET), scorer->target, scorer->basis.dim);
+	set_direction(scorer, SM_DIRECTION_TARGET, scorer->target);
 }
 
 /* From the squared lengths of e, Pe and Ae, and e's dot products with the two directions. */
