@@ -75,18 +75,6 @@ level_of(float steps)
 	return (int) (steps + 8);
 }
 
-/* sum += scale * (code - 7.5) */
-static void
-add_levels(float *restrict sum, const uint8_t *restrict code, float scale, int dim)
-{
-	int half = sm_code_bytes(dim);
-
-	for (int i = 0; i < half; i++)
-		sum[i] += scale * ((float) (code[i] & 15) - 7.5F);
-	for (int i = half; i < dim; i++)
-		sum[i] += scale * ((float) (code[i - half] >> 4) - 7.5F);
-}
-
 static void
 add_multiple(float *restrict sum, float factor, const float *restrict x, int dim)
 {
@@ -100,8 +88,8 @@ sm_decode_add(const SmCodebook *book, const SmCodes *rows, int i, float *sum)
 	/* Only a damaged row names an axis that its index lacks. */
 	int axis = rows->axes[i] < book->count ? rows->axes[i] : 0;
 
-	add_multiple(sum, rows->factors[SM_FACTOR_ALONG][i], axis_at(book, axis), book->dim);
-	add_levels(sum, sm_row_code(rows, i), rows->factors[SM_FACTOR_SCALE][i], book->dim);
+	sm_kernels->code_add(sum, rows->factors[SM_FACTOR_ALONG][i], axis_at(book, axis),
+						 rows->factors[SM_FACTOR_SCALE][i], sm_row_code(rows, i), book->dim);
 }
 
 static const float *
@@ -118,7 +106,7 @@ decode_levels(const SmCodebook *book, const SmCodes *rows, int i)
 	float *levels = book->scratch + book->dim;
 
 	memset(levels, 0, sizeof(float) * book->dim);
-	add_levels(levels, sm_row_code(rows, i), 1, book->dim);
+	sm_kernels->code_add(levels, 0, axis_at(book, 0), 1, sm_row_code(rows, i), book->dim);
 	return levels;
 }
 

@@ -219,4 +219,17 @@ code_nearest(const SmCodes *codes, const SmDirections *directions, const int32_t
 	}
 }
 
-#define BOUND_KERNELS .code_bounds = code_bounds, .code_nearest = code_nearest
+/* Left to the compiler, which vectorises it for each target. */
+KERNEL void
+code_add(float *restrict sum, float along, const float *restrict axis, float scale,
+		 const uint8_t *restrict code, int dim)
+{
+	int half = (dim + 1) / 2;
+
+	for (int i = 0; i < half; i++)
+		sum[i] = sum[i] + along * axis[i] + scale * ((float) (code[i] & 15) - 7.5F);
+	for (int i = half; i < dim; i++)
+		sum[i] = sum[i] + along * axis[i] + scale * ((float) (code[i - half] >> 4) - 7.5F);
+}
+
+#define BOUND_KERNELS .code_bounds = code_bounds, .code_nearest = code_nearest, .code_add = code_add

@@ -73,6 +73,10 @@ typedef struct SmKernels
 	/* Where direction j beats best[i] for row i, stores its value there and first + j in labels. */
 	void (*code_nearest)(const SmCodes *rows, const SmDirections *directions, const int32_t *dots,
 						 int first, float *best, int32_t *labels);
+
+	/* sum += along * axis + scale * (code - 7.5) */
+	void (*code_add)(float *sum, float along, const float *axis, float scale, const uint8_t *code,
+					 int dim);
 } SmKernels;
 
 static inline size_t
