@@ -1,6 +1,6 @@
 /*
  * insert.c
- *		Adds a row to the nearest partition, and splits that when it is full.
+ *		Adds a row to a partition, and splits that when it is full.
  */
 #include "index/am.h"
 
@@ -8,6 +8,7 @@
 #include "utils/memutils.h"
 
 #include "index/regroup.h"
+#include "index/run.h"
 
 /*
  * Appends to a chain that was live at index->meta's version.  Returns -1, having
@@ -64,26 +65,20 @@ static bool
 try_nearest_partition(SmIndex *index, SmCodebook *book, const float *unit, const SmCodes *row)
 {
 	SmDirectory directory = sm_directory_near(index, book, unit);
-	float best_promise = -2;
-	int best = 0;
+	const SmChain *chain;
 	int64 full_rows;
 
 	if (directory.count == 0)
 		return try_first_partition(index, book, row);
-	for (int i = 0; i < directory.count; i++)
-		if (unlikely(directory.promise[i] > best_promise))
-		{
-			best_promise = directory.promise[i];
-			best = i;
-		}
 
-	full_rows = try_append(index, SM_KIND_PARTITION, directory.chains[best], row);
+	chain = sm_choose_partition(index, &directory, unit);
+	full_rows = try_append(index, SM_KIND_PARTITION, *chain, row);
 	if (full_rows > 0)
 	{
 		int target = sm_partition_target(index, sm_directory_rows(&directory));
 
 		if (full_rows >= (int64) SM_SPLIT_FACTOR * target)
-			try_split(index, &directory.chains[best], target);
+			try_split(index, chain, target);
 	}
 	return full_rows >= 0;
 }
