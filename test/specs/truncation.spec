@@ -4,7 +4,7 @@ setup
 {
 	CREATE FUNCTION near(seed float8) RETURNS vector IMMUTABLE
 	RETURN (ARRAY[sin(seed), cos(seed * 1.7), sin(seed * 2.9), cos(seed * 4.3)]
-	        || array_fill(0::float8, '{252}'))::vector;
+	        || array_fill(0::float8, ARRAY[252]))::vector;
 	CREATE TABLE items (id integer, e vector) WITH (autovacuum_enabled = off);
 	INSERT INTO items SELECT i, near(i) FROM generate_series(1, 2000) i;
 	CREATE INDEX items_e ON items USING structmatch (e);
