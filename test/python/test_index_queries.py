@@ -113,6 +113,9 @@ def test_a_btree_takes_over_as_the_filter_tightens(docs, limit):
             assert rows(docs, query, ARGUMENTS) == rows_without_index(docs, query, ARGUMENTS)
             plan = explain(docs, query, ARGUMENTS)
             chosen.append(bool(scans_in(plan)))
+
+            # The B-tree would fetch just the rows that pass.
+            assert all(scan["Rows Rescored"] < 2 * passing for scan in scans_in(plan))
             assert passing > 200 or "by_id" in [node.get("Index Name") for node in nodes(plan)]
     assert chosen == sorted(chosen)
     assert chosen[-1] or limit == 1000
