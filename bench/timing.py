@@ -14,6 +14,7 @@ Contender = Callable[[int], float]
 # PostgreSQL settles on a prepared statement's plan at its sixth call.
 WARM_UP_CALLS = 6
 WARM_UP_SECONDS = 0.05
+REHEARSAL_SECONDS = 2
 
 
 def _block(contender: Contender, calls: range, seconds: float) -> list[float]:
@@ -52,6 +53,12 @@ def race(
 def latencies(contender: Contender, calls: int, seconds: float = 10) -> list[float]:
     """Return the time of each call."""
     return _block(contender, range(calls), seconds)
+
+
+def rehearse(runners: Sequence[Runner]) -> None:
+    """Make each call once, so that every backend has met the pages that it will read."""
+    for runner in runners:
+        latencies(runner, len(runner.statement.arguments), REHEARSAL_SECONDS)
 
 
 def concurrently(clients: Sequence[Runner], calls: range, seconds: float = 1) -> float:

@@ -10,7 +10,7 @@ from bench.database import HNSW, STRUCTMATCH, Databases
 from bench.results import Figure, Sample, Target, at_least, single
 from bench.session import Runner, Session
 from bench.suites import Context, for_both_flavours, titled
-from bench.timing import concurrently, latencies, race
+from bench.timing import concurrently, latencies, race, rehearse
 from bench.workload import COSINE, MAIN, QUERIES, Workload
 
 SETS = datasets.SETS
@@ -62,6 +62,10 @@ def _ours(databases: Databases, kind: str, workload: Workload) -> Choice:
     trial = tuning.tune(method, workload)
     if trial is None:
         raise AssertionError(f"no setting reaches a recall of {tuning.GOAL}")
+    if workload.percent < 100:
+        # As on pgvector's side, an exact plan counts if it is faster.
+        exact = tuning.attempt(method, workload, method.most, tuning.GOAL, trial.seconds)
+        trial = min(trial, exact, key=lambda tried: tried.seconds)
     return method, trial
 
 
@@ -77,6 +81,7 @@ def _compare(
     kinds = databases.our_kinds if targeted else (STRUCTMATCH,)
     ours = [_ours(databases, kind, workload) for kind in kinds]
     runners = [method.at(trial.effort) for method, trial in (rival, *ours)]
+    rehearse(runners)
     other, *samples = race(runners, calls=workload.queries // 5, seconds=0.4)
     for choice, runner, sample in zip(ours, runners[1:], samples, strict=True):
         title = titled(work, choice[0].database.kind)
@@ -104,8 +109,8 @@ def _two_clients(choices: tuple[Choice, Choice]) -> list[Sample]:
         ]
         for method, trial in choices
     ]
-    # The first round lets the new backends map the pages that they read.
-    rounds = [[concurrently(side, range(QUERIES), 0.3) for side in sides] for _ in range(4)][1:]
+    rehearse([side[1] for side in sides])
+    rounds = [[concurrently(side, range(QUERIES), 0.3) for side in sides] for _ in range(3)]
     for side in sides:
         side[1].session.connection.close()
     return [Sample(list(rates)) for rates in zip(*rounds, strict=True)]

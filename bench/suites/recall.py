@@ -11,7 +11,7 @@ from bench.database import STRUCTMATCH, Database
 from bench.results import Figure, Target, at_least, at_most, single
 from bench.session import Runner
 from bench.suites import Context
-from bench.timing import race
+from bench.timing import race, rehearse
 from bench.workload import MAIN, Workload, recall
 
 SETS = datasets.SETS
@@ -67,5 +67,6 @@ def run(context: Context) -> Iterator[Figure]:
             runners = [
                 Runner(d.session, searches.through_our_index(d, workload, 0.95)) for d in sizes
             ]
+            rehearse(runners)
             large, small = race(runners, seconds=2)
             yield Figure(GROWTH.format(work), large, small, "a tenth of the rows", kind="ratio")

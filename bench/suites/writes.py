@@ -12,7 +12,7 @@ from bench.results import Figure, Sample, Target, at_least, at_most, single
 from bench.session import Runner, Session, Statement
 from bench.suites import Context, for_both_flavours, titled
 from bench.suites.recall import delivered
-from bench.timing import concurrently, race
+from bench.timing import concurrently, race, rehearse
 from bench.workload import MAIN, STRUCTURED, check_agreement
 
 SETS = ("minilm", "e5")
@@ -158,6 +158,7 @@ def _grown(databases: Databases) -> Iterator[Figure]:
         yield Figure(GROWN.format(work), mine, other, "a fresh build", kind="ratio")
 
     runners = [Runner(d.session, searches.through_our_index(d, STRUCTURED, 0.95)) for d in pair]
+    rehearse(runners)
     mine, other = race(runners, seconds=1)
     work = GROWN.format("structured match at 0.95")
     yield Figure(work, mine, other, "a fresh build", kind="ratio")
