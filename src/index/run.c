@@ -12,8 +12,7 @@
 
 #include "pg/vector.h"
 
-/* A row joins the run if its cosine distance to that is under this share of the nearest centre's.
- */
+/* A row joins the run if its cosine distance is under this share of the nearest centre's. */
 #define CLOSER 0.75
 
 /* This backend's last few rows.  Only a hint: any partition is a right place for any row. */

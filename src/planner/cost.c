@@ -24,6 +24,9 @@
 /* With fewer dimensions, one or two controls leave the bounds nothing to say. */
 #define FEW_DIMS 6
 
+/* A row that fails the filters is dropped with its vector unread, for this share of the cost. */
+#define REJECTED_SHARE 0.4
+
 /* A fetch from a TOAST table descends its index and reads a page or more. */
 #define TOAST_PAGES 1.0
 
@@ -82,8 +85,7 @@ count_controls(const SmOrdering *ordering, int dim)
 	if (IsA(controls, Const))
 		return 0;
 
-	/* Keep a generic plan from looking dearer than custom ones, unless the count decides the plan.
-	 */
+	/* Keep a generic plan as cheap as custom ones, unless the count decides the plan. */
 	return dim < FEW_DIMS ? dim : 0;
 }
 
@@ -132,7 +134,7 @@ sm_cost_scan(PlannerInfo *root, Path *path, IndexOptInfo *index, const SmOrderin
 	path->startup_cost =
 		rel->baserestrictcost.startup + path->pathtarget->cost.startup +
 		share_read(rows, depth, recall) * (index->pages * index_page_cost + rows * code_cost) +
-		fetch_all * Min(1, doubtful / rows);
+		fetch_all * Min(1, doubtful / rows) * (selectivity + REJECTED_SHARE * (1 - selectivity));
 
 	/* Past its capacity the scan reads the codes again and visits every row, in heap order. */
 	if (depth + doubtful > sm_search_capacity() && rows > sm_search_capacity())
