@@ -13,6 +13,7 @@
 #include "common/hashfn.h"
 
 #include "core/recall.h"
+#include "pg/prefetch.h"
 
 #define SH_PREFIX sm_seen
 #define SH_ELEMENT_TYPE SmSeenRow
@@ -47,6 +48,7 @@ typedef struct Collector
 
 	SmBoundForm form;
 	SmPageValues values;
+	size_t tids_end; /* in a page */
 
 	/* The best estimates, negated so that the worst is on top, with their levels. */
 	SmHeap leaders;
@@ -144,9 +146,8 @@ add_leader(Collector *collector, float estimate, const SmChain *chain)
 }
 
 static void
-visit_codes(const SmVisit *visit, void *arg)
+evaluate(Collector *collector, const SmVisit *visit)
 {
-	Collector *collector = arg;
 	const SmPageValues *values = &collector->values;
 
 	collector->round->counts->codes += visit->rows.count;
@@ -162,13 +163,51 @@ visit_codes(const SmVisit *visit, void *arg)
 	}
 }
 
+/* Of a page's columns this reads all the TIDs, which come first, and little else. */
+static void
+evaluate_sifted(Collector *collector, const SmVisit *visit, SmSieve sieve)
+{
+	const ItemPointerData *tids = sm_row_payload(&visit->rows, 0);
+
+	if (visit->ahead.next != NULL)
+		sm_prefetch(visit->ahead.next, collector->tids_end);
+	for (int i = 0, count = visit->rows.count; i < count; i++)
+	{
+		SmVisit one;
+
+		if (likely(!sm_sieve_passes(&sieve, &tids[i])))
+			continue;
+		one = (SmVisit){.rows = sm_rows_slice(&visit->rows, i, 1), .chain = visit->chain};
+
+		/* The kernels would wait for the code, and then again for the factors. */
+		for (int f = 0; f < SM_FACTOR_COUNT; f++)
+			__builtin_prefetch(one.rows.factors[f]);
+		__builtin_prefetch(one.rows.axes);
+		evaluate(collector, &one);
+	}
+}
+
+static void
+visit_codes(const SmVisit *visit, void *arg)
+{
+	Collector *collector = arg;
+	const SmSieve *sieve = collector->round->ranking->sieve;
+
+	if (sieve == NULL)
+		evaluate(collector, visit);
+	else
+		evaluate_sifted(collector, visit, *sieve);
+}
+
 static void
 visit_uniform(const SmVisit *visit, void *arg)
 {
 	Collector *collector = arg;
+	const SmSieve *sieve = collector->round->ranking->sieve;
 
 	for (int i = 0; i < visit->rows.count && collector->uniform > collector->cut; i++)
-		offer(collector, collector->uniform, &visit->rows, i);
+		if (sieve == NULL || sm_sieve_passes(sieve, sm_row_payload(&visit->rows, i)))
+			offer(collector, collector->uniform, &visit->rows, i);
 }
 
 static void
@@ -266,6 +305,7 @@ begin_round(SmRound *round)
 	{
 		collector.form = round->ranking->bound->form;
 		collector.values = sm_page_values(round->index, &collector.form);
+		collector.tids_end = sm_page_layout(round->index, SM_KIND_PARTITION).factors;
 	}
 	round->counts->rounds++;
 	return collector;

@@ -7,6 +7,7 @@
 #ifndef SM_ROUND_H
 #define SM_ROUND_H
 
+#include "index/sieve.h"
 #include "index/spool.h"
 #include "storage/directory.h"
 
@@ -33,6 +34,7 @@ typedef struct SmRanking
 	SmKey coded;			   /* with no bound: no coded row's key is higher */
 	SmKey roots[SM_TID_ROOTS]; /* no key in that root is higher */
 	SmKey floor;			   /* rows with lower keys are not wanted */
+	const SmSieve *sieve;	   /* if set, nor are rows that do not pass it */
 } SmRanking;
 
 typedef struct SmScanCounts

@@ -27,6 +27,10 @@
 #include "commands/explain_state.h"
 
 #define sm_vacuum_pause() vacuum_delay_point(false)
+#define sm_begin_index_scan(node) \
+	index_beginscan((node)->ss.ss_currentRelation, (node)->iss_RelationDesc, \
+					(node)->ss.ps.state->es_snapshot, &(node)->iss_Instrument, \
+					(node)->iss_NumScanKeys, 0)
 #define sm_pathkey_descends(pathkey) ((pathkey)->pk_cmptype == COMPARE_GT)
 #define sm_table_allows_truncation(heap) \
 	((heap)->rd_options != NULL && ((StdRdOptions *) (heap)->rd_options)->vacuum_truncate_set \
@@ -40,6 +44,9 @@
 		 ((member) = eclass_member_iterator_next(once)) != NULL;)
 #else
 #define sm_vacuum_pause() vacuum_delay_point()
+#define sm_begin_index_scan(node) \
+	index_beginscan((node)->ss.ss_currentRelation, (node)->iss_RelationDesc, \
+					(node)->ss.ps.state->es_snapshot, (node)->iss_NumScanKeys, 0)
 #define sm_pathkey_descends(pathkey) ((pathkey)->pk_strategy == BTGreaterStrategyNumber)
 #define sm_table_allows_truncation(heap) \
 	((heap)->rd_options == NULL || ((StdRdOptions *) (heap)->rd_options)->vacuum_truncate)

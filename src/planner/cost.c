@@ -21,6 +21,11 @@
 /* The dimensions of one integer dot product that take as long as a simple operator. */
 #define DIMS_PER_OPERATOR 2048
 
+/* With a sieve, against reading a whole page: a page's TIDs, one code on its own, one TID found. */
+#define SIFTED_PAGE_SHARE 0.6
+#define LONE_CODE_OPERATORS 200
+#define TID_OPERATORS 25
+
 /* With fewer dimensions, one or two controls leave the bounds nothing to say. */
 #define FEW_DIMS 6
 
@@ -110,11 +115,13 @@ doubtful_rows(double rows, double depth, double recall, int controls, int dim)
 }
 
 void
-sm_cost_scan(PlannerInfo *root, Path *path, IndexOptInfo *index, const SmOrdering *ordering,
+sm_cost_scan(PlannerInfo *root, CustomPath *scan, IndexOptInfo *index, const SmOrdering *ordering,
 			 const SmTableShape *shape, double selectivity, double recall, bool has_floor)
 {
+	Path *path = &scan->path;
 	RelOptInfo *rel = path->parent;
-	double rows = Max(index->tuples, 1);
+	const IndexPath *sifter = scan->custom_paths != NIL ? linitial(scan->custom_paths) : NULL;
+	double rows = Max(index->tuples * (sifter != NULL ? sifter->indexselectivity : 1), 1);
 	int controls = count_controls(ordering, shape->dim);
 	double depth = (root->limit_tuples > 0 ? root->limit_tuples : 10) / selectivity;
 	double code_cost = cpu_operator_cost * (2 + controls) * shape->dim / DIMS_PER_OPERATOR;
@@ -127,6 +134,11 @@ sm_cost_scan(PlannerInfo *root, Path *path, IndexOptInfo *index, const SmOrderin
 	get_tablespace_page_costs(index->reltablespace, NULL, &index_page_cost);
 	get_tablespace_page_costs(rel->reltablespace, &random_cost, &sequential_cost);
 
+	if (sifter != NULL)
+	{
+		index_page_cost *= SIFTED_PAGE_SHARE;
+		code_cost += LONE_CODE_OPERATORS * cpu_operator_cost;
+	}
 	fetch_all = random_cost * index_pages_fetched(rows, rel->pages, index->pages, root) +
 				rows * (cpu_tuple_cost + cpu_index_tuple_cost + rel->baserestrictcost.per_tuple) +
 				rows * selectivity * (cpu_operator_cost + shape->detoast);
@@ -135,6 +147,10 @@ sm_cost_scan(PlannerInfo *root, Path *path, IndexOptInfo *index, const SmOrderin
 		rel->baserestrictcost.startup + path->pathtarget->cost.startup +
 		share_read(rows, depth, recall) * (index->pages * index_page_cost + rows * code_cost) +
 		fetch_all * Min(1, doubtful / rows) * (selectivity + REJECTED_SHARE * (1 - selectivity));
+
+	if (sifter != NULL)
+		path->startup_cost +=
+			sifter->indextotalcost + sifter->path.rows * TID_OPERATORS * cpu_operator_cost;
 
 	/* Past its capacity the scan reads the codes again and visits every row, in heap order. */
 	if (depth + doubtful > sm_search_capacity() && rows > sm_search_capacity())

@@ -18,8 +18,8 @@ extern SmTableShape sm_table_shape(RelOptInfo *rel, IndexOptInfo *index);
 /* Adds to the paths that rel already has a cost that PostgreSQL leaves out. */
 extern void sm_charge_detoasting(RelOptInfo *rel, const SmTableShape *shape);
 
-/* selectivity is the share of the index's rows that pass the filters. */
-extern void sm_cost_scan(PlannerInfo *root, Path *path, IndexOptInfo *index,
+/* selectivity is the share of the rows considered that pass the filters. */
+extern void sm_cost_scan(PlannerInfo *root, CustomPath *scan, IndexOptInfo *index,
 						 const SmOrdering *ordering, const SmTableShape *shape, double selectivity,
 						 double recall, bool has_floor);
 

@@ -22,6 +22,7 @@
 #include "index/search.h"
 #include "pg/fetch.h"
 #include "planner/output.h"
+#include "planner/sift.h"
 
 /* The rows to plan for when no LIMIT is in sight. */
 #define DEFAULT_LIMIT 64
@@ -82,6 +83,8 @@ begin_node(CustomScanState *css, EState *estate, int flags)
 	node->limit = ExecInitExpr(list_nth(plan->custom_exprs, SM_EXPR_LIMIT), &css->ss.ps);
 	sm_order_init(&node->order, css);
 	sm_output_init(&node->output, css);
+	if (plan->custom_plans != NIL)
+		css->custom_ps = list_make1(ExecInitNode(linitial(plan->custom_plans), estate, flags));
 	if (flags & EXEC_FLAG_EXPLAIN_ONLY)
 		return;
 
@@ -138,7 +141,9 @@ rescore(ItemPointerData tid, SmKey *key, void *arg)
 static SmSearchGoal
 choose_goal(ScanNode *node)
 {
-	Const *estimate = list_nth(plan_of(node)->custom_exprs, SM_EXPR_SELECTIVITY);
+	Const *estimate = list_nth(plan_of(node)->custom_exprs, node->order.ranking.sieve != NULL
+																? SM_EXPR_SIFTED_SELECTIVITY
+																: SM_EXPR_SELECTIVITY);
 	double selectivity = DatumGetFloat8(estimate->constvalue);
 	SmSearchGoal goal = {.limit = DEFAULT_LIMIT, .recall = 1};
 	bool unlimited;
@@ -160,6 +165,8 @@ static void
 start_search(ScanNode *node)
 {
 	PlanState *state = &node->css.ss.ps;
+	List *children = node->css.custom_ps;
+	SmSieve *sieve = children != NIL ? sm_sift(linitial(children), node->context) : NULL;
 	MemoryContext caller = MemoryContextSwitchTo(node->context);
 
 	/* PostgreSQL checks every insert into the index against this. */
@@ -168,6 +175,7 @@ start_search(ScanNode *node)
 
 	sm_index_open(&node->index, node->index_rel);
 	sm_order_prepare(&node->order, &node->index, state->ps_ExprContext);
+	node->order.ranking.sieve = sieve;
 	node->search = sm_search_begin(&node->index, &node->order.ranking, choose_goal(node),
 								   (SmRowSource){rescore, node, node->css.ss.ss_currentRelation},
 								   &node->counts);
@@ -214,6 +222,8 @@ rescan_node(CustomScanState *css)
 	stop_search(node);
 	if (node->context != NULL)
 		MemoryContextReset(node->context);
+	if (css->custom_ps != NIL && css->ss.ps.chgParam != NULL)
+		UpdateChangedParamSet(linitial(css->custom_ps), css->ss.ps.chgParam);
 	ExecScanReScan(&css->ss);
 }
 
@@ -222,6 +232,8 @@ end_node(CustomScanState *css)
 {
 	ScanNode *node = (ScanNode *) css;
 
+	if (css->custom_ps != NIL)
+		ExecEndNode(linitial(css->custom_ps));
 	if (node->index_rel == NULL)
 		return;
 	stop_search(node);

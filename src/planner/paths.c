@@ -13,6 +13,7 @@
 #include "utils/fmgroids.h"
 
 #include "planner/cost.h"
+#include "planner/sift.h"
 
 /* A path's custom_private holds the plan's custom_private and custom_exprs. */
 static Plan *
@@ -26,6 +27,7 @@ make_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *targets, L
 	plan->scan.scanrelid = rel->relid;
 	plan->flags = path->flags;
 	plan->methods = &sm_scan_methods;
+	plan->custom_plans = children != NIL ? list_make1(sm_sift_plan(linitial(children))) : NIL;
 	plan->custom_private = linitial(path->custom_private);
 	plan->custom_exprs = lsecond(path->custom_private);
 	return &plan->scan.plan;
@@ -115,7 +117,7 @@ sm_may_approximate(PlannerInfo *root)
 
 static CustomPath *
 make_path(PlannerInfo *root, RelOptInfo *rel, IndexOptInfo *index, const SmOrdering *ordering,
-		  const SmTableShape *shape)
+		  const SmTableShape *shape, IndexPath *sifter)
 {
 	CustomPath *path = makeNode(CustomPath);
 	Expr *limit = sm_limit_expression(root);
@@ -124,6 +126,7 @@ make_path(PlannerInfo *root, RelOptInfo *rel, IndexOptInfo *index, const SmOrder
 	List *values;
 	List *exprs;
 	double selectivity;
+	double sifted;
 	ListCell *cell;
 
 	/* The index holds only rows that pass its predicate, and a floor only ends the scan. */
@@ -139,6 +142,8 @@ make_path(PlannerInfo *root, RelOptInfo *rel, IndexOptInfo *index, const SmOrder
 	selectivity = clauselist_selectivity(root, filters, 0, JOIN_INNER, NULL) * rel->tuples /
 				  Max(index->tuples, 1);
 	selectivity = Min(Max(selectivity, 1e-9), 1);
+	sifted =
+		sifter != NULL ? Min(selectivity / Max(sifter->indexselectivity, 1e-9), 1) : selectivity;
 
 	path->path.pathtype = T_CustomScan;
 	path->path.parent = rel;
@@ -148,15 +153,16 @@ make_path(PlannerInfo *root, RelOptInfo *rel, IndexOptInfo *index, const SmOrder
 	path->path.pathkeys = list_make1(linitial(root->query_pathkeys));
 	path->flags = CUSTOMPATH_SUPPORT_PROJECTION;
 	path->methods = &path_methods;
-	sm_cost_scan(root, &path->path, index, ordering, shape, selectivity,
+	path->custom_paths = sifter != NULL ? list_make1(sifter) : NIL;
+	sm_cost_scan(root, path, index, ordering, shape, sifted,
 				 limit != NULL && sm_may_approximate(root) ? sm_recall : 1, floors != NIL);
 
 	values = list_make5_int((int) index->indexoid, ordering->function, ordering->candidate,
 							ordering->sign, ordering->descending);
 	values = lappend_int(lappend_int(values, ordering->nulls_first), false);
-	exprs = list_make4(ordering->expression, ordering->call,
+	exprs = list_make5(ordering->expression, ordering->call,
 					   limit != NULL ? limit : (Expr *) makeNullConst(INT8OID, -1, InvalidOid),
-					   sm_float8_const(selectivity));
+					   sm_float8_const(selectivity), sm_float8_const(sifted));
 	path->custom_private = list_make2(values, list_concat(exprs, floors));
 	return path;
 }
@@ -164,7 +170,8 @@ make_path(PlannerInfo *root, RelOptInfo *rel, IndexOptInfo *index, const SmOrder
 void
 sm_add_paths(PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *rte)
 {
-	bool others_charged = false;
+	bool first = true;
+	IndexPath *sifter = NULL;
 	ListCell *cell;
 
 	if (root->query_pathkeys == NIL || rte->rtekind != RTE_RELATION || rte->inh ||
@@ -183,9 +190,14 @@ sm_add_paths(PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *rte)
 			continue;
 
 		shape = sm_table_shape(rel, index);
-		if (!others_charged)
+		if (first)
+		{
 			sm_charge_detoasting(rel, &shape);
-		others_charged = true;
-		add_path(rel, &make_path(root, rel, index, &ordering, &shape)->path);
+			sifter = sm_sift_path(root, rel);
+			first = false;
+		}
+		add_path(rel, &make_path(root, rel, index, &ordering, &shape, NULL)->path);
+		if (sifter != NULL)
+			add_path(rel, &make_path(root, rel, index, &ordering, &shape, sifter)->path);
 	}
 }

@@ -16,9 +16,10 @@ enum
 {
 	SM_EXPR_ORDER,
 	SM_EXPR_CALL,
-	SM_EXPR_LIMIT,		 /* int8: LIMIT plus OFFSET, or NULL if unknown */
-	SM_EXPR_SELECTIVITY, /* float8 Const */
-	SM_EXPR_FLOORS		 /* four for each, as sm_match_floor() gives them */
+	SM_EXPR_LIMIT,				/* int8: LIMIT plus OFFSET, or NULL if unknown */
+	SM_EXPR_SELECTIVITY,		/* float8 Const */
+	SM_EXPR_SIFTED_SELECTIVITY, /* the same, of the rows that the child finds */
+	SM_EXPR_FLOORS				/* four for each, as sm_match_floor() gives them */
 };
 
 /* The members of custom_private, a list of integers. */

@@ -1,0 +1,81 @@
+/*
+ * sift.c
+ *		Lets an index on a filter's column tell a scan which rows to consider.
+ *
+ * Under a filter that few rows pass, a scan spends its time on codes and table
+ * rows that the filter then rejects.  So it may have an Index Scan as a child, of
+ * which it takes only the TIDs.  That is a shortcut and no more: the scan still
+ * applies every filter to the rows that it fetches.
+ */
+#include "planner/sift.h"
+
+#include "executor/executor.h"
+#include "optimizer/pathnode.h"
+#include "utils/rel.h"
+
+/* Past this share of the table, and this many rows, reading every code is quicker. */
+#define MAX_SHARE 0.05
+#define ALWAYS_ROWS 1000
+
+IndexPath *
+sm_sift_path(PlannerInfo *root, RelOptInfo *rel)
+{
+	ParamPathInfo *parameters = get_baserel_parampathinfo(root, rel, rel->lateral_relids);
+	IndexPath *best = NULL;
+	ListCell *cell;
+
+	foreach (cell, rel->pathlist)
+	{
+		Path *path = lfirst(cell);
+		IndexPath *scan =
+			(IndexPath *) (IsA(path, BitmapHeapPath) ? ((BitmapHeapPath *) path)->bitmapqual
+													 : path);
+
+		if (IsA(scan, IndexPath) && scan->path.param_info == parameters &&
+			scan->indexinfo->amhasgettuple && scan->indexorderbys == NIL &&
+			scan->indexselectivity < (best != NULL ? best->indexselectivity : MAX_SHARE))
+			best = scan;
+	}
+	if (best == NULL)
+		return NULL;
+
+	best = memcpy(palloc(sizeof(IndexPath)), best, sizeof(IndexPath));
+	best->path.pathtype = T_IndexScan;
+	best->path.pathkeys = NIL;
+	best->path.rows = best->indexselectivity * rel->tuples;
+	best->path.total_cost = best->indextotalcost;
+	best->indexscandir = ForwardScanDirection;
+	return best;
+}
+
+Plan *
+sm_sift_plan(Plan *child)
+{
+	/* A test of constants; the parent has one too. */
+	if (IsA(child, Result))
+		child = outerPlan(child);
+	child->targetlist = NIL;
+	child->qual = NIL;
+	return child;
+}
+
+SmSieve *
+sm_sift(PlanState *child, MemoryContext context)
+{
+	IndexScanState *state = castNode(IndexScanState, child);
+	Relation table = state->ss.ss_currentRelation;
+	SmSieve *sieve;
+
+	/* As the node would on its first call.  It then rescans and ends the scan itself. */
+	if (state->iss_ScanDesc == NULL)
+		state->iss_ScanDesc = sm_begin_index_scan(state);
+	ExecReScan(child);
+
+	if (child->instrument != NULL)
+		InstrStartNode(child->instrument);
+	sieve = sm_sieve_fill(state->iss_ScanDesc,
+						  Max(MAX_SHARE * table->rd_rel->reltuples, ALWAYS_ROWS), context);
+	if (child->instrument != NULL)
+		InstrStopNode(child->instrument, sieve != NULL ? (double) sieve->count : 0);
+	return sieve;
+}

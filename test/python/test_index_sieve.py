@@ -1,0 +1,125 @@
+"""A scan that asks an index on the filter's column which rows to consider."""
+
+import numpy as np
+import pytest
+from cluster import column
+from reference import text
+from searching import (
+    Topics,
+    check,
+    create,
+    fill,
+    index,
+    rows,
+    rows_without_index,
+    scans,
+    settings,
+)
+
+TOPICS = Topics(11, 32)
+VECTORS = TOPICS.rows(20_000)
+Q = f"'{text(TOPICS.rows(1)[0])}'"
+S = f"structured_match({Q}, e, ARRAY['{text(VECTORS[1])}'::vector], '{text(VECTORS[2])}')"
+
+PREFER_THE_SIEVE = """SET enable_seqscan = off; SET enable_sort = off; SET jit = off;
+                      SET cpu_operator_cost = 0.00001"""
+
+
+@pytest.fixture(scope="module")
+def docs(module_db):
+    db = module_db
+    create(db, options="WITH (autovacuum_enabled = off, fillfactor = 80)")
+    fill(db, [*VECTORS, None, np.zeros(32, "f4"), np.full(32, 1e30, "f4")])
+    db.execute("CREATE INDEX ON doc (org); CREATE INDEX ON doc USING hash ((id % 199))")
+    index(db)
+
+    # Heap-only versions, rows that leave or join an org, and dead rows.
+    db.execute("""
+        UPDATE doc SET e = e WHERE id % 7 = 0;
+        UPDATE doc SET org = (org + 1) % 1000 WHERE id % 11 = 0;
+        DELETE FROM doc WHERE id % 13 = 0""")
+    db.execute(PREFER_THE_SIEVE)
+    return db
+
+
+def children(scan):
+    return [plan for plan in scan.get("Plans", []) if plan["Node Type"] == "Index Scan"]
+
+
+@pytest.mark.parametrize("limit", [1, 10, "ALL"])
+@pytest.mark.parametrize("order", [f"{S} DESC", f"e <=> {Q} DESC", f"e <-> {Q}"])
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "org < 10",
+        "org IN (0, 1, 2, 500, 999)",
+        "org < 20 AND id % 2 = 0",
+        "org BETWEEN 0 AND (SELECT 10)",
+        "org < 10 AND now() IS NOT NULL",
+        "id % 199 = 3",
+    ],
+)
+def test_same_answers_from_few_codes(docs, condition, order, limit):
+    key = order.removesuffix(" DESC")
+    query = f"SELECT {key} FROM doc WHERE {condition} ORDER BY {order} LIMIT {limit}"
+    scan = check(docs, query)
+    (child,) = children(scan)
+    assert 0 < scan["Codes Read"] <= child["Actual Rows"] * scan["Rounds"]
+    assert scan["Rows Rescored"] <= child["Actual Rows"]
+
+
+def test_no_row_passes(docs):
+    scan = check(docs, f"SELECT id FROM doc WHERE org < 0 ORDER BY {S} DESC LIMIT 5", count=0)
+    assert children(scan)
+    assert scan["Rows Rescored"] == 0
+
+
+@pytest.mark.parametrize("org", ["n", "(SELECT n + 1)", "nullif(n, 3)"])
+def test_each_rescan_has_its_own_filter(docs, org):
+    query = f"""SELECT n, array(SELECT id FROM doc WHERE org = {org} ORDER BY {S} DESC LIMIT 3)
+                FROM generate_series(3, 30) n"""
+    assert children(check(docs, query))
+
+
+def test_far_more_rows_pass_than_planned(docs):
+    query = f"""SELECT id FROM doc WHERE org BETWEEN (SELECT 0) AND (SELECT 800)
+                ORDER BY {S} DESC LIMIT 5"""
+    scan = check(docs, query)
+    assert children(scan)
+    assert scan["Codes Read"] >= len(VECTORS)
+
+
+def test_rows_can_be_locked(docs):
+    query = f"SELECT id FROM doc WHERE org < 10 ORDER BY {S} DESC LIMIT 5 FOR UPDATE"
+    assert children(check(docs, query))
+
+
+def test_recall(docs):
+    found = []
+    for vector in TOPICS.rows(100):
+        query = f"SELECT id FROM doc WHERE org < 20 ORDER BY e <=> '{text(vector)}' LIMIT 10"
+        with settings(docs, recall=0.9):
+            near = rows(docs, query)
+            (scan,) = scans(docs, query)
+        assert children(scan)
+        assert scan["Search"] == "approximate"
+        assert len(set(near)) == 10
+        found.append(len(set(near) & set(rows_without_index(docs, query))) / 10)
+    assert np.mean(found) >= 0.89
+
+
+def test_partitions_and_row_security(db):
+    create(db, options="PARTITION BY HASH (id)")
+    db.execute("""
+        CREATE TABLE doc_0 PARTITION OF doc FOR VALUES WITH (MODULUS 2, REMAINDER 0);
+        CREATE TABLE doc_1 PARTITION OF doc FOR VALUES WITH (MODULUS 2, REMAINDER 1);
+        CREATE INDEX ON doc (org);
+        ALTER TABLE doc ENABLE ROW LEVEL SECURITY;
+        CREATE POLICY tenant ON doc USING (org = current_setting('app.org')::int);
+        GRANT SELECT ON doc TO pg_monitor""")
+    fill(db, VECTORS)
+    index(db)
+    db.execute(f"{PREFER_THE_SIEVE}; SET app.org = 7; SET ROLE pg_monitor")
+    query = f"SELECT id FROM doc ORDER BY {S} DESC LIMIT 30"
+    assert children(check(db, query))
+    assert sorted(column(db, query)) == list(range(7, len(VECTORS), 1000))
