@@ -200,10 +200,11 @@ def test_kills(servers):
                 killing.set()
             for victim in victims:
                 kill(victim)
+            # A reader on the standby may be waiting on a lock that the primary died with.
+            for victim in victims:
+                victim.start()
         for future in futures:
             totals += future.result()
-        for victim in victims:
-            victim.start()
 
         meta = audit(primary, writers)
         standby.catch_up(primary)
