@@ -30,13 +30,14 @@ public class Jdbc {
     public static void main(String[] arguments) throws SQLException {
         try (Connection db = connect();
              PreparedStatement insert = db.prepareStatement("INSERT INTO items VALUES (?, ?, ?)")) {
-            float[] embedding = {1, 2, 0, 3};
+            float[] embedding = {1, 2, 0, 3, 0, 0, 0, 0};
             insert.setString(1, "hammer");
             insert.setInt(2, 1);
             insert.setObject(3, embedding);
             insert.execute();
-            float[][] controls = {{1, 0, 0, 0}, {1, 0, 1, 0}};
-            search(db, embedding, controls, new float[] {0, 0, 0, 1}).forEach(System.out::println);
+            float[][] controls = {{1, 0, 0, 0, 0, 0, 0, 0}, {1, 0, 1, 0, 0, 0, 0, 0}};
+            float[] target = {0, 0, 0, 1, 0, 0, 0, 0};
+            search(db, embedding, controls, target).forEach(System.out::println);
         }
     }
 }

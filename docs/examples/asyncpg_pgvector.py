@@ -20,10 +20,12 @@ async def search(db: asyncpg.Connection, query: Any, controls: Any, target: Any)
 
 
 async def main() -> None:
+    embedding = [1, 2, 0, 3, 0, 0, 0, 0]
+    controls = [[1, 0, 0, 0, 0, 0, 0, 0], [1, 0, 1, 0, 0, 0, 0, 0]]
     db = await asyncpg.connect()
     await register_vector(db)
-    await db.execute("INSERT INTO items VALUES ($1, $2, $3)", "hammer", 1, [1, 2, 0, 3])
-    for row in await search(db, [1, 2, 0, 3], [[1, 0, 0, 0], [1, 0, 1, 0]], [0, 0, 0, 1]):
+    await db.execute("INSERT INTO items VALUES ($1, $2, $3)", "hammer", 1, embedding)
+    for row in await search(db, embedding, controls, [0, 0, 0, 1, 0, 0, 0, 0]):
         print(*row, sep="|")
     await db.close()
 

@@ -13,10 +13,12 @@ async function search(db, query, controls, target) {
 }
 
 async function main() {
+  const embedding = [1, 2, 0, 3, 0, 0, 0, 0];
+  const controls = [[1, 0, 0, 0, 0, 0, 0, 0], [1, 0, 1, 0, 0, 0, 0, 0]];
   const db = new Client();
   await db.connect();
-  await db.query("INSERT INTO items VALUES ($1, $2, $3)", ["hammer", 1, json([1, 2, 0, 3])]);
-  for (const row of await search(db, [1, 2, 0, 3], [[1, 0, 0, 0], [1, 0, 1, 0]], [0, 0, 0, 1]))
+  await db.query("INSERT INTO items VALUES ($1, $2, $3)", ["hammer", 1, json(embedding)]);
+  for (const row of await search(db, embedding, controls, [0, 0, 0, 1, 0, 0, 0, 0]))
     console.log(row.join("|"));
   await db.end();
 }

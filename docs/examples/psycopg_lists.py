@@ -16,9 +16,10 @@ def search(db: psycopg.Connection, query: Any, controls: Any, target: Any) -> li
 
 
 if __name__ == "__main__":
-    embedding = [1.0, 2.0, 0.0, 3.0]
-    controls = [[1.0, 0.0, 0.0, 0.0], [1.0, 0.0, 1.0, 0.0]]
+    embedding = [1.0, 2.0, 0.0, 3.0, 0.0, 0.0, 0.0, 0.0]
+    controls = [[1.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0], [1.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 0.0]]
+    target = [0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0]
     with psycopg.connect() as db:
         db.execute("INSERT INTO items VALUES (%s, %s, %s)", ["hammer", 1, embedding])
-        for row in search(db, embedding, controls, [0.0, 0.0, 0.0, 1.0]):
+        for row in search(db, embedding, controls, target):
             print(*row, sep="|")

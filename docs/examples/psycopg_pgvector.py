@@ -20,8 +20,8 @@ def search(db: psycopg.Connection, query: Any, controls: Any, target: Any) -> li
 if __name__ == "__main__":
     with psycopg.connect() as db:
         register_vector(db)
-        embedding = np.array([1, 2, 0, 3])
+        embedding = np.array([1, 2, 0, 3, 0, 0, 0, 0])
         db.execute("INSERT INTO items VALUES (%s, %s, %s)", ["hammer", 1, embedding])
-        controls = [np.array([1, 0, 0, 0]), np.array([1, 0, 1, 0])]
-        for row in search(db, embedding, controls, np.array([0, 0, 0, 1])):
+        controls = [np.array([1, 0, 0, 0, 0, 0, 0, 0]), np.array([1, 0, 1, 0, 0, 0, 0, 0])]
+        for row in search(db, embedding, controls, np.array([0, 0, 0, 1, 0, 0, 0, 0])):
             print(*row, sep="|")

@@ -28,9 +28,10 @@ def search(db: Connection, query: Any, controls: Any, target: Any) -> Any:
 
 
 if __name__ == "__main__":
-    embedding = [1.0, 2.0, 0.0, 3.0]
-    controls = [[1.0, 0.0, 0.0, 0.0], [1.0, 0.0, 1.0, 0.0]]
+    embedding = [1.0, 2.0, 0.0, 3.0, 0.0, 0.0, 0.0, 0.0]
+    controls = [[1.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0], [1.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 0.0]]
+    target = [0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0]
     with binary_engine().begin() as db:
         db.execute(text("INSERT INTO items VALUES ('hammer', 1, :e)"), {"e": embedding})
-        for row in search(db, embedding, controls, [0.0, 0.0, 0.0, 1.0]):
+        for row in search(db, embedding, controls, target):
             print(*row, sep="|")

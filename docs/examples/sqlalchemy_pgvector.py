@@ -21,7 +21,7 @@ class Item(Base):
     __tablename__ = "items"
     name: Mapped[str] = mapped_column(primary_key=True)
     category_id: Mapped[int] = mapped_column(ForeignKey(Category.id))
-    embedding: Mapped[Any] = mapped_column(VECTOR(4))
+    embedding: Mapped[Any] = mapped_column(VECTOR(8))
 
 
 def search(session: Session, query: Any, controls: Any, target: Any) -> Any:
@@ -35,7 +35,9 @@ def search(session: Session, query: Any, controls: Any, target: Any) -> Any:
 
 
 if __name__ == "__main__":
+    embedding = [1, 2, 0, 3, 0, 0, 0, 0]
+    controls = [[1, 0, 0, 0, 0, 0, 0, 0], [1, 0, 1, 0, 0, 0, 0, 0]]
     with Session(create_engine("postgresql+psycopg://")) as session, session.begin():
-        session.add(Item(name="hammer", category_id=1, embedding=[1, 2, 0, 3]))
-        for row in search(session, [1, 2, 0, 3], [[1, 0, 0, 0], [1, 0, 1, 0]], [0, 0, 0, 1]):
+        session.add(Item(name="hammer", category_id=1, embedding=embedding))
+        for row in search(session, embedding, controls, [0, 0, 0, 1, 0, 0, 0, 0]):
             print(*row, sep="|")

@@ -19,8 +19,8 @@ from cluster import psql, run, value
 from reference import control_basis, direction, score, text, texts
 from test_demo import DISHES, VECTORS
 
-QUERY, TARGET = [1.0, 2.0, 0.0, 3.0], [0.0, 0.0, 0.0, 1.0]
-CONTROLS = [[1.0, 0.0, 0.0, 0.0], [1.0, 0.0, 1.0, 0.0]]
+QUERY, TARGET = [1.0, 2.0, 0.0, 3.0, 0.0, 0.0, 0.0, 0.0], [0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0]
+CONTROLS = [[1.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0], [1.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 0.0]]
 SHAPES = [(CONTROLS[1:], TARGET), ([], TARGET), (None, None)]
 INTERPRETERS = {
     ".py": [sys.executable],
