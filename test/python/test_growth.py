@@ -31,7 +31,7 @@ def quality(db, query):
     }
 
 
-def assert_as_good_as_rebuilt(db, query, strewn=False):
+def assert_as_good_as_rebuilt(db, query):
     grown = quality(db, query)
     db.execute("REINDEX INDEX items_e")
     built = quality(db, query)
@@ -40,8 +40,6 @@ def assert_as_good_as_rebuilt(db, query, strewn=False):
     assert grown["size"] <= 1.5 * built["size"]
     assert grown["balance"] < 3
     assert 0.5 < grown["partitions"] / built["partitions"] < 2
-    if strewn and grown["codes"] > 1.5 * built["codes"]:
-        pytest.xfail("a topic too small to cause a split gets no centre of its own")
     assert grown["codes"] <= 1.5 * built["codes"]
 
 
@@ -51,7 +49,7 @@ def test_created_empty_then_loaded(db, arrival):
     create(db)
     insert(db, 0, ROWS, vector)
     check(db, range(ROWS))
-    assert_as_good_as_rebuilt(db, query, strewn=arrival == "small topics in turn")
+    assert_as_good_as_rebuilt(db, query)
 
 
 @pytest.mark.parametrize("first", [3, 600])

@@ -41,7 +41,8 @@ step finish { SELECT rest('c') = ids[4:] AS same FROM expected; COMMIT; }
 session writer
 step split { INSERT INTO items SELECT i, near(i) FROM generate_series(2001, 3200) i; }
 step delete { DELETE FROM items WHERE id % 2 = 0; }
-step vacuum { VACUUM items; }
+# The table's truncation would wait five seconds for the cursor.
+step vacuum { VACUUM (TRUNCATE false) items; }
 step verify { SELECT structmatch_verify('items_e'); }
 
 permutation open split finish verify
