@@ -11,7 +11,10 @@ from sample import check_sample, load_sample
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="emulates an old x86-64")
 
 
-def test_server_on_a_core_2(new_cluster, scratch):
+def test_server_on_a_core_2(new_cluster, scratch, empty_db):
+    if empty_db.info.server_version < 160000:
+        pytest.skip("PostgreSQL 15 forks in signal handlers, whose stack qemu-user 7.2 misaligns")
+
     scripts = {
         "postgres": f"qemu-x86_64 -cpu core2duo {shutil.which('postgres')}",
         "pg_ctl": f"{shutil.which('pg_ctl')} -p {scratch}/postgres",
