@@ -47,8 +47,15 @@ measure(FunctionCallInfo fcinfo, Measure kind)
 {
 	static double (*const functions[])(const float *, const float *, int) = {
 		[L2] = sm_l2, [L1] = sm_l1, [COSINE] = sm_cosine, [DOT] = sm_dot};
+	const SmVector *first = (const SmVector *) PG_GETARG_POINTER(0);
+	const SmVector *second = (const SmVector *) PG_GETARG_POINTER(1);
 	SmOperand a;
 	SmOperand b;
+
+	/* For so few values, even filling in the operands would show. */
+	if (VARATT_IS_4B_U(first) && VARATT_IS_4B_U(second) && first->dim < FEW &&
+		first->dim == second->dim)
+		return measure_few(kind, first->x, second->x, first->dim);
 
 	sm_operand_get_pair(&a, &b, fcinfo);
 	if (a.dim < FEW)
