@@ -71,6 +71,7 @@ def _describe_run(options: argparse.Namespace) -> dict[str, str]:
             f" {k.upper()}='{' '.join(v)}'" for k in ("suites", "sets") if (v := vars(options)[k])
         )
         + " KEEP=1" * options.keep
+        + " ARGS=--update" * options.update
         + "`",
         "Date": f"{datetime.now(UTC):%Y-%m-%d}",
         "Commit": subprocess.run(git, capture_output=True, text=True).stdout.strip(),

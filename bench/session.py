@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cache
 from time import perf_counter
@@ -113,6 +114,12 @@ class Runner:
         seconds = perf_counter() - start
         self._results[call] = self._check(result)
         return seconds
+
+    def on_new_backend(self, stack: ExitStack) -> "Runner":
+        """Return the same statement in a session of its own, which ends with the stack."""
+        session = Session(self.session.connection.info.dbname)
+        stack.callback(session.connection.close)
+        return Runner(session, self.statement, literals=self._literals)
 
     def send(self, call: int) -> None:
         """Start a call of the prepared statement."""

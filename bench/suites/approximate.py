@@ -1,6 +1,7 @@
 """Each side's fastest way to a measured recall of 0.95."""
 
 from collections.abc import Iterator
+from contextlib import ExitStack
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from bench import datasets, searches, tuning
 from bench.database import HNSW, STRUCTMATCH, Databases
 from bench.results import Figure, Sample, Target, at_least, single
-from bench.session import Runner, Session
+from bench.session import Runner
 from bench.suites import Context, for_both_flavours, titled
 from bench.timing import concurrently, latencies, race, rehearse
 from bench.workload import COSINE, MAIN, QUERIES, Workload
@@ -97,20 +98,13 @@ def _compare(
     mine, other = (single(np.percentile(latencies(runners[i], QUERIES, 3), 99)) for i in (1, 0))
     yield Figure(f"{work}, p99", mine, other, "the same")
 
-    mine, other = _two_clients(pair)
+    other, mine = _two_clients(runners[:2])
     yield Figure(f"{work}, 2 clients", mine, other, "the same", "queries/s", "ratio")
 
 
-def _two_clients(choices: tuple[Choice, Choice]) -> list[Sample]:
-    sides = [
-        [
-            Runner(session, method.statement(trial.effort))
-            for session in (method.database.session, Session(method.database.name))
-        ]
-        for method, trial in choices
-    ]
-    rehearse([side[1] for side in sides])
-    rounds = [[concurrently(side, range(QUERIES), 0.3) for side in sides] for _ in range(3)]
-    for side in sides:
-        side[1].session.connection.close()
+def _two_clients(runners: list[Runner]) -> list[Sample]:
+    with ExitStack() as stack:
+        sides = [(runner, runner.on_new_backend(stack)) for runner in runners]
+        rehearse([side[1] for side in sides])
+        rounds = [[concurrently(side, range(QUERIES), 0.3) for side in sides] for _ in range(3)]
     return [Sample(list(rates)) for rates in zip(*rounds, strict=True)]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import ExitStack
 from dataclasses import replace
 from itertools import product
 
@@ -10,7 +11,7 @@ from bench.database import HNSW, MAX_PLAIN_DIMENSIONS, STRUCTMATCH, Database, Da
 from bench.datasets import Dataset, gaussian
 from bench.progress import announce
 from bench.results import Figure, Sample, Target, at_most, single
-from bench.session import Runner, Session, Statement
+from bench.session import Runner, Statement
 from bench.suites import Context
 from bench.suites.scan import binary_copies
 from bench.timing import Contender, race
@@ -94,10 +95,13 @@ def _loses(figure: Figure) -> bool:
 def _figure(work: str, contenders: list[Contender], rows: int) -> Figure:
     rounds = 5 if rows <= SMALL else 3
     figure = _per_row(work, race(contenders, rounds=rounds, calls=20, seconds=0.004), rows)
-    # Among hundreds of short comparisons some lose by chance, so a longer one decides.
-    if _loses(figure):
-        return _per_row(work, race(contenders, rounds=11, calls=50, seconds=0.008), rows)
-    return figure
+    if not _loses(figure):
+        return figure
+    # Among hundreds of short comparisons some lose by chance, or by the state of one backend's
+    # memory. So a longer one on new backends decides.
+    with ExitStack() as stack:
+        anew = [c.on_new_backend(stack) if isinstance(c, Runner) else c for c in contenders]
+        return _per_row(work, race(anew, rounds=11, calls=50, seconds=0.008), rows)
 
 
 def _per_row(work: str, samples: list[Sample], rows: int) -> Figure:
@@ -126,10 +130,9 @@ def _measure(databases: Databases, data: Dataset) -> Iterator[Figure]:
     for work, sql in (SHARED_QUERIES | OUR_QUERIES).items():
         players = sides if work in SHARED_QUERIES else sides[:1]
         # New backends, since whether malloc keeps a sort's memory depends on all that came before.
-        sessions = [Session(side.name) for side in players]
-        yield _figure(f"`{work}`", [Runner(session, Statement(sql)) for session in sessions], rows)
-        for session in sessions:
-            session.connection.close()
+        with ExitStack() as stack:
+            runners = (Runner(side.session, Statement(sql)) for side in players)
+            yield _figure(f"`{work}`", [runner.on_new_backend(stack) for runner in runners], rows)
 
     yield from _conversions(sides, max(rows // CONVERSION_SHARE, min(rows, 100_000 // dimensions)))
     # HNSW takes minutes on a large table, where the index suite compares it.
