@@ -25,6 +25,13 @@ load_available(const float *p, int available)
 	return available >= WIDTH ? load(p) : load_partial(p, available);
 }
 
+/* Exactly a * a, but without the slow underflow of squares that round to zero anyway. */
+INLINE Floats
+square(Floats a)
+{
+	return a * (Floats) ((Ints) a & (absolute(a) > 0x1p-75F));
+}
+
 INLINE Floats
 term(Summand summand, int j, Floats a, const float *b, size_t stride, int available)
 {
@@ -33,7 +40,7 @@ term(Summand summand, int j, Floats a, const float *b, size_t stride, int availa
 	if (summand == PRODUCTS)
 		return a * load_available(b + j * stride, available);
 	if (summand == NORM_AND_PRODUCTS)
-		return a * (j == 0 ? a : load_available(b + (j - 1) * stride, available));
+		return j == 0 ? square(a) : a * load_available(b + (j - 1) * stride, available);
 
 	other = load_available(b, available);
 	if (summand == COSINE_TERMS)
