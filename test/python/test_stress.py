@@ -112,7 +112,8 @@ class Writer:
 
 def maintain(db, rng, topic):
     time.sleep(rng.uniform(0, 0.2))
-    command = rng.choice(["VACUUM items"] * 4 + ["CHECKPOINT"])
+    # The truncation of a busy table waits five seconds, which is the rest of the round.
+    command = rng.choice(["VACUUM (TRUNCATE false) items"] * 6 + ["VACUUM items", "CHECKPOINT"])
     db.execute(command)
     return "vacuums" if command != "CHECKPOINT" else "checkpoints"
 
