@@ -11,26 +11,34 @@
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
+bool
+sm_sieve_fits(double count, double bits)
+{
+	double budget = Min(work_mem * 1024.0, MaxAllocSize) / 4;
+
+	return count * sizeof(ItemPointerData) <= budget && bits / BITS_PER_BYTE <= budget;
+}
+
 static SmSieve *
-make_sieve(const ItemPointerData *tids, int64 count, size_t most_bytes, MemoryContext context)
+make_sieve(const ItemPointerData *tids, int64 count, MemoryContext context)
 {
 	BlockNumber last_block = 0;
 	uint64 stride = 1;
 	SmSieve *sieve;
-	size_t bytes;
+	uint64 size;
 
 	for (int64 i = 0; i < count; i++)
 	{
 		last_block = Max(ItemPointerGetBlockNumber(&tids[i]), last_block);
 		stride = Max(tids[i].ip_posid + 1U, stride);
 	}
-	bytes = ((last_block + 1) * stride / 64 + 1) * sizeof(uint64);
-	if (bytes > most_bytes)
+	size = (last_block + 1) * stride;
+	if (!sm_sieve_fits((double) count, (double) size))
 		return NULL;
 
 	sieve = MemoryContextAlloc(context, sizeof(SmSieve));
-	*sieve =
-		(SmSieve){count, stride, (last_block + 1) * stride, MemoryContextAllocZero(context, bytes)};
+	*sieve = (SmSieve){count, stride, size,
+					   MemoryContextAllocZero(context, (size / 64 + 1) * sizeof(uint64))};
 	for (int64 i = 0; i < count; i++)
 	{
 		uint64 position = sm_sieve_position(sieve, &tids[i]);
@@ -43,25 +51,25 @@ make_sieve(const ItemPointerData *tids, int64 count, size_t most_bytes, MemoryCo
 SmSieve *
 sm_sieve_fill(IndexScanDesc scan, double most, MemoryContext context)
 {
-	size_t budget = Min((size_t) work_mem * 1024, MaxAllocSize) / 4;
 	int64 room = 1024;
 	int64 count = 0;
 	ItemPointerData *tids = palloc(sizeof(ItemPointerData) * room);
 	ItemPointer tid;
 	SmSieve *sieve;
 
-	most = Min(most, (double) budget / sizeof(ItemPointerData));
 	while ((tid = index_getnext_tid(scan, ForwardScanDirection)) != NULL && (double) count < most)
 	{
 		if (count == room)
 		{
+			if (!sm_sieve_fits((double) count, 0))
+				break;
 			room *= 2;
 			tids = repalloc(tids, sizeof(ItemPointerData) * room);
 		}
 		tids[count++] = *tid;
 		CHECK_FOR_INTERRUPTS();
 	}
-	sieve = tid == NULL ? make_sieve(tids, count, budget, context) : NULL;
+	sieve = tid == NULL ? make_sieve(tids, count, context) : NULL;
 	pfree(tids);
 	return sieve;
 }

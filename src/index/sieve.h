@@ -17,6 +17,9 @@ typedef struct SmSieve
 	uint64 *bits;
 } SmSieve;
 
+/* Whether work_mem has room for a sieve of that many TIDs and bits. */
+extern bool sm_sieve_fits(double count, double bits);
+
 /* The scan's TIDs, in context.  NULL if there are more than most, or too many for work_mem. */
 extern SmSieve *sm_sieve_fill(IndexScanDesc scan, double most, MemoryContext context);
 

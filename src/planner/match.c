@@ -108,13 +108,24 @@ match_line(Node *node, Line *line)
 	return isnormal(line->slope);
 }
 
+/*
+ * Each copy of a hashed subplan keeps its own table.  When an outer query changes
+ * a parameter, most releases rebuild only the table of the first copy to run.
+ */
+bool
+sm_may_copy(PlannerInfo *root, Node *node)
+{
+	return root->parent_root == NULL || !contain_subplans(node);
+}
+
 bool
 sm_is_fixed(PlannerInfo *root, Node *node)
 {
 	return node == NULL || IsA(node, Const) ||
 		   (bms_is_empty(pull_varnos(root, node)) && !contain_var_clause(node) &&
 			!contain_volatile_functions(node) && !contain_agg_clause(node) &&
-			!contain_window_function(node) && !expression_returns_set(node));
+			!contain_window_function(node) && !expression_returns_set(node) &&
+			sm_may_copy(root, node));
 }
 
 static bool

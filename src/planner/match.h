@@ -29,7 +29,10 @@ extern bool sm_match_ordering(PlannerInfo *root, RelOptInfo *rel, IndexOptInfo *
  */
 extern List *sm_match_floor(PlannerInfo *root, const SmOrdering *ordering, Expr *clause);
 
-/* Whether an expression has one value for a whole scan. */
+/* Whether a plan may evaluate an expression in more than one place. */
+extern bool sm_may_copy(PlannerInfo *root, Node *node);
+
+/* Whether an expression has one value for a whole scan, which the scan may compute for itself. */
 extern bool sm_is_fixed(PlannerInfo *root, Node *node);
 
 extern Const *sm_float8_const(double value);

@@ -13,9 +13,34 @@
 #include "optimizer/pathnode.h"
 #include "utils/rel.h"
 
+#include "planner/match.h"
+
 /* Past this share of the table, and this many rows, reading every code is quicker. */
 #define MAX_SHARE 0.05
 #define ALWAYS_ROWS 1000
+
+static bool
+can_sift(PlannerInfo *root, const IndexPath *scan)
+{
+	const IndexOptInfo *index = scan->indexinfo;
+	ListCell *cell;
+
+	if (!index->amhasgettuple || scan->indexorderbys != NIL ||
+		!sm_sieve_fits(scan->indexselectivity * index->rel->tuples, index->rel->tuples))
+		return false;
+
+	foreach (cell, scan->indexclauses)
+	{
+		Node *clause = (Node *) lfirst_node(IndexClause, cell)->rinfo->clause;
+
+		/* Only a bitmap scan can go through an array for an index that does not do so itself. */
+		if (IsA(clause, ScalarArrayOpExpr) && !index->amsearcharray)
+			return false;
+		if (!sm_may_copy(root, clause))
+			return false;
+	}
+	return true;
+}
 
 IndexPath *
 sm_sift_path(PlannerInfo *root, RelOptInfo *rel)
@@ -31,8 +56,7 @@ sm_sift_path(PlannerInfo *root, RelOptInfo *rel)
 			(IndexPath *) (IsA(path, BitmapHeapPath) ? ((BitmapHeapPath *) path)->bitmapqual
 													 : path);
 
-		if (IsA(scan, IndexPath) && scan->path.param_info == parameters &&
-			scan->indexinfo->amhasgettuple && scan->indexorderbys == NIL &&
+		if (IsA(scan, IndexPath) && scan->path.param_info == parameters && can_sift(root, scan) &&
 			scan->indexselectivity < (best != NULL ? best->indexselectivity : MAX_SHARE))
 			best = scan;
 	}

@@ -8,11 +8,13 @@ from searching import (
     Topics,
     check,
     create,
+    explain,
     fill,
     index,
     rows,
     rows_without_index,
     scans,
+    scans_in,
     settings,
 )
 
@@ -30,7 +32,12 @@ def docs(module_db):
     db = module_db
     create(db, options="WITH (autovacuum_enabled = off, fillfactor = 80)")
     fill(db, [*VECTORS, None, np.zeros(32, "f4"), np.full(32, 1e30, "f4")])
-    db.execute("CREATE INDEX ON doc (org); CREATE INDEX ON doc USING hash ((id % 199))")
+    db.execute("""
+        CREATE INDEX ON doc (org);
+        CREATE INDEX ON doc USING hash ((id % 199));
+        CREATE INDEX ON doc USING gist (int4range(id, id + 1));
+        CREATE INDEX ON doc USING spgist ((id::text));
+        CREATE INDEX ON doc ((id / 100), id) WHERE id > 19500""")
     index(db)
 
     # Heap-only versions, rows that leave or join an org, and dead rows.
@@ -66,6 +73,67 @@ def test_same_answers_from_few_codes(docs, condition, order, limit):
     (child,) = children(scan)
     assert 0 < scan["Codes Read"] <= child["Actual Rows"] * scan["Rounds"]
     assert scan["Rows Rescored"] <= child["Actual Rows"]
+
+
+@pytest.mark.parametrize("bitmaps", ["on", "off"])
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "int4range(id, id + 1) && '[100,200)'",
+        "id::text ^@ '123'",
+        "id > 19500 AND (id / 100, id) > (198, 19850)",
+        "id > 19500 AND id % 2 = 0",
+        "org = ANY (ARRAY(SELECT generate_series(1, 3)))",
+        "org < 10 AND id NOT IN (SELECT generate_series(1, 5000))",
+    ],
+)
+def test_kinds_of_index_and_condition(docs, condition, bitmaps):
+    query = f"SELECT id, (SELECT id + 1) FROM doc WHERE {condition} ORDER BY {S} DESC LIMIT 5"
+    with settings(docs, enable_bitmapscan=bitmaps):
+        assert children(check(docs, query))
+        assert children(*scans_in(explain(docs, query, options="VERBOSE")))
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "id % 199 IN (3, 4)",
+        "int4range(id, id + 1) && ANY (ARRAY[int4range(1, 50), int4range(100, 150)])",
+        "id::text IN ('1', '2', '3')",
+    ],
+)
+def test_a_list_that_only_a_bitmap_scan_can_search(docs, condition):
+    check(docs, f"SELECT id FROM doc WHERE {condition} ORDER BY {S} DESC LIMIT 5")
+
+
+@pytest.mark.parametrize("condition", ["org = 1 + {}", "{S} > -9 + 18 * {}"])
+def test_a_hashed_subplan_follows_its_parameter(docs, condition):
+    condition = condition.format("(0 IN (SELECT g % 2 FROM generate_series(n, n) g))::int", S=S)
+    query = f"""SELECT n, array(SELECT id FROM doc WHERE {condition} ORDER BY {S} DESC LIMIT 3)
+                FROM generate_series(2, 5) n"""
+    check(docs, query)
+
+
+def test_no_sieve_is_planned_that_would_not_fit(docs):
+    query = f"SELECT id FROM doc WHERE org = 1 ORDER BY {S} DESC LIMIT 5"
+    with docs.transaction(force_rollback=True):
+        docs.execute("UPDATE pg_class SET reltuples = 1e6 WHERE relname = 'doc'")
+        assert children(*scans(docs, query))
+        with settings(docs, work_mem="64kB"):
+            assert not children(*scans(docs, query))
+
+
+def test_a_cursor_keeps_its_rows(docs):
+    query = f"SELECT id FROM doc WHERE org < 10 ORDER BY {S} DESC LIMIT 20"
+    assert children(check(docs, query))
+    expected = column(docs, query)
+    with docs.transaction(force_rollback=True):
+        docs.execute(f"DECLARE c SCROLL CURSOR FOR {query}; DECLARE d CURSOR FOR {query}")
+        assert column(docs, "FETCH 5 c") == expected[:5]
+        docs.execute("UPDATE doc SET org = 500 WHERE org < 10")
+        assert column(docs, "FETCH ALL c") == expected[5:]
+        assert column(docs, "FETCH BACKWARD ALL c") == expected[::-1]
+        assert column(docs, "FETCH ALL d") == expected
 
 
 def test_no_row_passes(docs):
@@ -123,3 +191,38 @@ def test_partitions_and_row_security(db):
     query = f"SELECT id FROM doc ORDER BY {S} DESC LIMIT 30"
     assert children(check(db, query))
     assert sorted(column(db, query)) == list(range(7, len(VECTORS), 1000))
+
+    # A generic plan prunes as it starts, and a subquery on each rescan.
+    db.execute(f"""
+        SET plan_cache_mode = force_generic_plan;
+        PREPARE pruned AS SELECT id FROM doc WHERE id IN ($1, $2) ORDER BY {S} DESC LIMIT 5""")
+    assert children(check(db, "EXECUTE pruned(7, 7)", count=1))
+    query = f"""SELECT array(SELECT id FROM doc WHERE id = n ORDER BY {S} DESC LIMIT 1)
+                FROM generate_series(7, 9007, 500) n"""
+    assert children(check(db, query))
+
+
+@pytest.mark.parametrize("partitionwise", ["on", "off"])
+def test_lateral_references_between_partitions(db, partitionwise):
+    create(db, options="PARTITION BY RANGE (org)")
+    db.execute("""
+        CREATE TABLE doc_0 PARTITION OF doc FOR VALUES FROM (0) TO (500);
+        CREATE TABLE doc_1 PARTITION OF doc FOR VALUES FROM (500) TO (1000);
+        CREATE TABLE org (org int) PARTITION BY RANGE (org);
+        CREATE TABLE org_0 PARTITION OF org FOR VALUES FROM (0) TO (500);
+        CREATE TABLE org_1 PARTITION OF org FOR VALUES FROM (500) TO (1000);
+        INSERT INTO org VALUES (1), (2), (600), (601);
+        ANALYZE org;
+        CREATE INDEX ON doc (org)""")
+    fill(db, VECTORS[:10_000])
+    index(db)
+    db.execute(f"{PREFER_THE_SIEVE}; SET enable_partitionwise_join = {partitionwise}")
+    query = f"""SELECT o.org, d.* FROM org o, LATERAL (
+                    SELECT id FROM doc WHERE org = o.org ORDER BY {S} DESC LIMIT 3) d"""
+    assert children(check(db, query, count=12))
+
+    # Here the subquery is pulled up, and the scan's own path has a parameter.
+    query = f"""SELECT id, seen FROM org o LEFT JOIN LATERAL (
+                    SELECT *, o.org AS seen FROM doc) d ON d.org = o.org
+                ORDER BY {S} DESC NULLS LAST LIMIT 30"""
+    assert rows(db, query) == rows_without_index(db, query)
