@@ -1,6 +1,7 @@
 """What the programs in docs/examples need around them.  The driver benchmark uses this too."""
 
 import contextlib
+import fcntl
 import os
 import secrets
 import socket
@@ -27,12 +28,14 @@ def _free_port():
 def _node_modules():
     """Debian's node-pg, unpacked: it cannot be installed beside a Node.js that is not Debian's."""
     directory = CACHE / "node-pg"
-    if not directory.exists():
-        with tempfile.TemporaryDirectory(dir=CACHE) as download:
-            run("apt-get", "download", "node-pg", "node-split2", "node-xtend", cwd=download)
-            for package in list(Path(download).iterdir()):
-                run("dpkg-deb", "--extract", package, f"{download}/files")
-            Path(download, "files/usr/share/nodejs").rename(directory)
+    with (CACHE / "node-pg.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not directory.exists():
+            with tempfile.TemporaryDirectory(dir=CACHE) as download:
+                run("apt-get", "download", "node-pg", "node-split2", "node-xtend", cwd=download)
+                for package in list(Path(download).iterdir()):
+                    run("dpkg-deb", "--extract", package, f"{download}/files")
+                Path(download, "files/usr/share/nodejs").rename(directory)
     return directory
 
 
