@@ -16,7 +16,9 @@ def _select(workload: Workload, order: str, source: str = "items") -> str:
     return f"SELECT id FROM {source}{where} ORDER BY {order} LIMIT {workload.limit}"
 
 
-def _select_by_hand(workload: Workload, normalised: bool, source: str = "items") -> str:
+def _select_by_hand(
+    workload: Workload, normalised: bool, source: str = "items", *, parallel: bool = False
+) -> str:
     """Return structured match over pgvector's operator, on arguments that the client prepared.
 
     The client has orthonormalised the controls, projected and weighted the query and the target,
@@ -24,8 +26,10 @@ def _select_by_hand(workload: Workload, normalised: bool, source: str = "items")
     """
     dots = [f"(embedding <#> ${number}::vector)" for number in range(1, workload.controls + 3)]
     left = "1" if normalised else "-(embedding <#> embedding)"
-    if workload.controls:
-        # Naming each product and multiplying it by itself is up to a third faster than ^ 2.
+    if parallel:
+        left += "".join(f" - {dot} ^ 2" for dot in dots[2:])
+    elif workload.controls:
+        # Naming each product is up to a third faster than ^ 2, but OFFSET rules out workers.
         names = [f"d{number}" for number in range(len(dots))]
         columns = ", ".join(f"{dot} AS {name}" for dot, name in zip(dots, names, strict=True))
         if not normalised:
@@ -44,7 +48,8 @@ def statement(
         sql = _select(workload, f"embedding {workload.operator} $1::vector")
         arguments = [[query.vector] for query in asked]
     elif database.kind in PEERS:
-        sql = _select_by_hand(workload, database.data.normalised)
+        parallel = "max_parallel_workers_per_gather" in settings
+        sql = _select_by_hand(workload, database.data.normalised, parallel=parallel)
         arguments = [list(query.prepared) for query in asked]
     else:
         vectors = "$1::vector, embedding, $2::vector[], $3::vector"
