@@ -235,11 +235,21 @@ split_digits(uint32_t number)
 	return high | (twos - high * 10) << 8;
 }
 
+/* The same for a number under 1,000, as pixels and quantised values are, in half the steps. */
+static inline uint64_t
+split_three_digits(uint32_t number)
+{
+	uint64_t hundreds = number * 41 >> 12;
+	uint64_t tens = number * 205 >> 11;
+
+	return (hundreds | (tens - hundreds * 10) << 8 | (number - tens * 10) << 16) << 40;
+}
+
 /* Write a number of up to eight digits.  Returns the end. */
 static inline char *
 write_integer(char *at, uint32_t number)
 {
-	uint64_t digits = split_digits(number);
+	uint64_t digits = number < 1000 ? split_three_digits(number) : split_digits(number);
 	int zeros = __builtin_ctzll(digits | UINT64_C(1) << 56) / 8;
 
 	store_bytes(at, (digits | EACH_BYTE('0')) >> 8 * zeros);
