@@ -11,7 +11,7 @@ from bench.session import Runner, Statement
 from bench.workload import Workload, recall
 
 GOAL = 0.95
-BISECTIONS = 3
+BISECTIONS = 4
 
 # A trial is judged after every so many calls, and given up if it is this many standard errors
 # short of the recall, or slower than a rival.
@@ -147,7 +147,7 @@ def efforts(method: Method) -> Iterator[int]:
 
 
 def tune(method: Method, workload: Workload, deadline: float = math.inf) -> Trial | None:
-    """Return the least effort, to within a tenth, that reaches GOAL in under `deadline` a query."""
+    """Return the least effort, to within a twentieth, that reaches GOAL in under `deadline` a query."""
     low = method.least
     for effort in efforts(method):
         best = attempt(method, workload, effort, GOAL, deadline)
