@@ -147,7 +147,7 @@ def efforts(method: Method) -> Iterator[int]:
 
 
 def tune(method: Method, workload: Workload, deadline: float = math.inf) -> Trial | None:
-    """Return the least effort, to within a twentieth, that reaches GOAL in under `deadline` a query."""
+    """Return the least effort, to within 5%, that reaches GOAL in under `deadline` a query."""
     low = method.least
     for effort in efforts(method):
         best = attempt(method, workload, effort, GOAL, deadline)
