@@ -16,7 +16,7 @@
 
 #include "pg/fetch.h"
 
-/* A candidate, a leader and its copy, a scored row and its half-empty hash slot. */
+/* A candidate, a leader, and a scored row in an array and a hash table that may be half empty. */
 #define BYTES_PER_ROW (4 * sizeof(SmItem) + 2 * sizeof(SmSeenRow))
 
 /* An exact round costs the same at any depth, so it pays to overshoot. */
